@@ -1,0 +1,21 @@
+"""Check the mathematics and the code of least squares, kernels and SVMs.
+
+Public names load on first use, so that importing the package loads none of SymPy, cvxpy, numba or scikit-learn.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "InputError": "verify.errors",
+    "audit_solver": "verify.audit",
+    "check_notes": "verify.notes",
+    "svm_oracle": "verify.problems",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

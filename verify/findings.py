@@ -1,0 +1,152 @@
+"""What the commands find: plain, picklable data. The engines make these, and the reports only read them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+StepVerdict = Literal["proved", "conditional", "tested", "refuted", "assumed", "unread"]
+SolverVerdict = Literal["passed", "fragile", "failed"]
+
+Progress = Callable[[str, int, int], None]
+"""Called on long work with what is being done, how many parts are done, and how many there are."""
+
+
+@dataclass(frozen=True)
+class Witness:
+    """An exact counterexample to a step, as text."""
+
+    values: dict[str, str]
+    """Each size and variable by its LaTeX name, such as {"N": "2", "x": "[1, -1/2]"}."""
+    left: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A proved way to mend a refuted step."""
+
+    message: str
+    latex: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One relation sign with its two sides, and the verdict on it."""
+
+    line: int
+    """1-based line of the sign: in the file, or in the cell for a notebook."""
+    verdict: StepVerdict
+    message: str
+    latex: str = ""
+    """The step with macros expanded, ready to typeset. It is the user's text."""
+    cell: int | None = None
+    source: str | None = None
+    """The file that holds the step, where it was brought in by \\input."""
+    reading: tuple[str, ...] = ()
+    """What was inferred and not declared, such as "X is an m × d matrix"."""
+    conditions: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = ()
+    counterexample: Witness | None = None
+    repair: Repair | None = None
+
+
+@dataclass(frozen=True)
+class FileReport:
+    path: str
+    steps: tuple[Step, ...] = ()
+    error: str | None = None
+    """Why the file could not be read at all."""
+    remarks: tuple[str, ...] = ()
+    """Where the page says that its argument rests on prose or on a cited theorem."""
+
+
+@dataclass(frozen=True)
+class NotesReport:
+    files: tuple[FileReport, ...]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A problem in one or two features, with the candidate's answer and the right one on a grid."""
+
+    kind: Literal["classification", "regression"]
+    points: list[list[float]]
+    targets: list[float]
+    violators: list[int]
+    """Rows of `points` that break the optimality conditions."""
+    axes: list[list[float]]
+    """The grid's coordinates, one list for each feature."""
+    candidate: list[Any] | None
+    """Decision values or predictions: a list for one feature, rows indexed [second][first] for two."""
+    oracle: list[Any] | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault of a solver, with its evidence. The dictionaries hold JSON values only."""
+
+    check: str
+    verdict: Literal["fragile", "failed"]
+    message: str
+    counterexample: dict[str, Any]
+    """The problem: "X", "y", "C", "kernel" and so on."""
+    answer: dict[str, Any] = field(default_factory=dict)
+    expected: dict[str, Any] = field(default_factory=dict)
+    cause: str | None = None
+    failure_rate: float | None = None
+    reproducer: str | None = None
+    """Path of the saved pytest file."""
+    picture: Picture | None = None
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """How near an answer is to the optimum, with the certificate's own rounding error included."""
+
+    certified: bool
+    message: str
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SolverReport:
+    target: str
+    problem: str
+    verdict: SolverVerdict
+    findings: tuple[Finding, ...] = ()
+    tried: dict[str, int] = field(default_factory=dict)
+    """How many problems of each family were judged."""
+    checks: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """What is no fault but should be known, such as problems that did not finish."""
+    certificates: dict[str, Certificate] = field(default_factory=dict)
+    """One for each real data set, by its name."""
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class FitReport:
+    path: str
+    model: str
+    rows: int
+    features: tuple[str, ...]
+    target: str
+    coef: list[Any]
+    intercept: float | list[float]
+    certificate: Certificate
+    parameters: dict[str, Any] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)
+    """Such as R², margins and the number of support vectors."""
+    classification: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Cross-validated precision, recall, f1-score and support, by class."""
+    remarks: tuple[str, ...] = ()
+    """How the file was read: lines skipped, the decimal mark, and so on."""
+    plot: str | None = None
+
+
+@dataclass(frozen=True)
+class RunReport:
+    derivations: NotesReport
+    solvers: tuple[SolverReport, ...]
