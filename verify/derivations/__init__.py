@@ -1,0 +1,1 @@
+"""The bundled mathematics: Markdown pages that `mlverify notes` checks, and the formulas that they yield."""
