@@ -1,0 +1,71 @@
+"""Gaussian elimination on object arrays of the refuter's numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from verify.refuter.numbers import ONE, ZERO, Dual, Number, Undefined, reciprocal, sign
+
+Array = np.ndarray[Any, Any]
+
+
+def identity(size: int) -> Array:
+    matrix = np.full((size, size), ZERO, dtype=object)
+    np.fill_diagonal(matrix, ONE)
+    return matrix
+
+
+def eliminate(matrix: Array, columns: int) -> tuple[Array, list[int], Number]:
+    """Reduce the first `columns` columns. Returns the reduced rows, the pivot columns and ±∏ pivots."""
+    rows = matrix.copy()
+    pivots: list[int] = []
+    product: Number = ONE
+    for column in range(columns):
+        top = len(pivots)
+        found = next((row for row in range(top, len(rows)) if sign(rows[row, column])), None)
+        if found is None:
+            if any(isinstance(entry, Dual) or sign(entry) is None for entry in rows[top:, column]):
+                raise Undefined
+            continue
+        if found != top:
+            rows[[top, found]] = rows[[found, top]]
+            product = -product
+        product = product * rows[top, column]
+        rows[top] = rows[top] * reciprocal(rows[top, column])
+        for row in range(len(rows)):
+            if row != top and rows[row, column] is not ZERO:
+                rows[row] = rows[row] - rows[top] * rows[row, column]
+        pivots.append(column)
+    return rows, pivots, product
+
+
+def rank(matrix: Array) -> int:
+    return len(eliminate(matrix, matrix.shape[1])[1])
+
+
+def determinant(matrix: Array) -> Number:
+    _, pivots, product = eliminate(matrix, len(matrix))
+    return product if len(pivots) == len(matrix) else ZERO
+
+
+def inverse(matrix: Array) -> Array:
+    size = len(matrix)
+    rows, pivots, _ = eliminate(np.hstack([matrix, identity(size)]), size)
+    if len(pivots) < size:
+        raise Undefined
+    return rows[:, size:]
+
+
+def is_positive(matrix: Array, strictly: bool) -> bool | None:
+    """Whether xᵀAx is positive (or not negative) for all x ≠ 0, by Schur complements. None where balls cannot tell."""
+    rest = matrix + matrix.T
+    while len(rest):
+        signs = [sign(entry) for entry in rest.diagonal()]
+        if -1 in signs or (strictly and 0 in signs):
+            return False
+        if 1 not in signs:
+            return None if None in signs or any(sign(e) is None for e in rest.flat) else not any(map(sign, rest.flat))
+        pivot = signs.index(1)
+        rest = rest - np.outer(rest[pivot], rest[pivot] * reciprocal(rest[pivot, pivot]))
+        rest = np.delete(np.delete(rest, pivot, 0), pivot, 1)
+    return True
