@@ -74,6 +74,8 @@ def _product(term: t.Term) -> _Text:
         match factor:
             case t.Num(value):
                 number *= value
+            case t.Pow(t.Num(value), t.Num(power)) if value and power == -1:
+                number /= value
             case t.Pow(base, t.Num(power)) if power < 0 and not base.shape:
                 below.append(_term(base if power == -1 else base**-power))
             case _ if factor.shape:
