@@ -1,0 +1,1 @@
+"""Support vector machines. docs/solvers.md says how the parts fit together."""

@@ -1,0 +1,59 @@
+"""Compilation with numba: cached on disk, free of the GIL, and announced when it happens."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import event
+from numba.extending import intrinsic
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile on first use. Arithmetic stays IEEE: double-double sums and infinite bounds rely on it."""
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return numba.jit(cache=True, **options)(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.
+        return numba.jit(**options)(function)
+
+
+class _Notice(event.Listener):
+    """numba raises this event only when its cache cannot serve."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("solvers."):
+            self.given = True
+            print("mlverify: compiling the solver. This takes a few seconds, and is cached.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+
+
+def _bit_cast(source: Any, target: Any) -> Any:
+    def cast(typing_context: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.bitcast(arguments[0], context.get_value_type(target))
+
+        return target(source), emit
+
+    return intrinsic(cast)
+
+
+def _fused_multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fma(*arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), emit
+
+
+to_bits = _bit_cast(types.float64, types.int64)
+from_bits = _bit_cast(types.int64, types.float64)
+fma: Any = intrinsic(_fused_multiply_add)
+"""a·b + c with one rounding."""

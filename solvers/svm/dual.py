@@ -1,0 +1,152 @@
+"""The one dual problem behind classification and regression, in signed coefficients β:
+
+    maximise  tᵀβ − ε‖β‖₁ − ½ βᵀKβ   subject to  Σβ = 0,  lower ≤ β ≤ upper.
+
+For classification t = y, ε = 0 and β = αy. For regression t = y and β = α − α*. The model is f = Kβ + b.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from solvers.svm.compiled import compiled
+from solvers.svm.extended import EPS
+
+
+@compiled
+def rise_offset(beta: float, upper: float, epsilon: float) -> float:
+    """What to add to the residual to get the gain in the objective per unit rise of β."""
+    return -np.inf if beta >= upper else (-epsilon if beta >= 0 else epsilon)
+
+
+@compiled
+def _slopes(
+    beta: np.ndarray, residual: np.ndarray, lower: np.ndarray, upper: np.ndarray, epsilon: float, out: np.ndarray
+) -> None:
+    for k in range(len(beta)):
+        out[0, k] = residual[k] + rise_offset(beta[k], upper[k], epsilon)
+        out[1, k] = residual[k] - rise_offset(-beta[k], -lower[k], epsilon)
+
+
+@compiled
+def rescale(
+    beta: np.ndarray, residual: np.ndarray, target: np.ndarray, lower: np.ndarray, upper: np.ndarray, epsilon: float
+) -> None:
+    """Warm start: move to the best feasible multiple of β, which keeps Σβ = 0 and needs no kernel values."""
+    linear, quadratic, most = 0.0, 0.0, np.inf
+    for k in range(len(beta)):
+        linear += beta[k] * target[k] - epsilon * abs(beta[k])
+        quadratic += beta[k] * (target[k] - residual[k])
+        if beta[k] != 0:
+            room = (upper[k] if beta[k] > 0 else lower[k]) / beta[k]
+            most = room if room < most else most
+    factor = linear / quadratic if quadratic > 0 else most
+    factor = most if factor > most else factor
+    if not 0 < factor < np.inf:
+        factor = 0.0
+    for k in range(len(beta)):
+        value = factor * beta[k]
+        bound = upper[k] if value > 0 else lower[k]
+        beta[k] = bound if abs(value) > (1 - 4 * EPS) * abs(bound) else value
+        residual[k] = target[k] - factor * (target[k] - residual[k])
+
+
+@dataclass
+class Dual:
+    """The problem, with the point that a solver has reached."""
+
+    target: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    epsilon: float
+    beta: np.ndarray
+    residual: np.ndarray
+    """t − Kβ, the gradient of the smooth part."""
+
+    @classmethod
+    def classification(cls, signs: np.ndarray, costs: np.ndarray) -> "Dual":
+        lower, upper = np.where(signs < 0, -costs, 0.0), np.where(signs > 0, costs, 0.0)
+        return cls(signs, lower, upper, 0.0, np.zeros(len(signs)), signs.copy())
+
+    @classmethod
+    def regression(cls, target: np.ndarray, costs: np.ndarray, epsilon: float) -> "Dual":
+        return cls(target, -costs, costs, epsilon, np.zeros(len(target)), target.copy())
+
+    @property
+    def hard(self) -> bool:
+        return bool(np.isinf(self.upper).any())
+
+    @property
+    def two_sided(self) -> bool:
+        """Whether this is a regression, in which each β may take either sign."""
+        return bool(self.lower[0] < 0 < self.upper[0])
+
+    def part(self, chosen: np.ndarray) -> "Dual":
+        """The problem in the chosen variables, with the others held fixed."""
+        target, lower, upper = self.target[chosen], self.lower[chosen], self.upper[chosen]
+        return Dual(target, lower, upper, self.epsilon, self.beta[chosen], self.residual[chosen])
+
+    def slopes(self) -> np.ndarray:
+        """Two rows: the gain per unit rise of each β, and the loss per unit fall; −∞ and +∞ at the bounds.
+
+        β is optimal when no gain exceeds any loss, and the intercept then lies between the two.
+        """
+        out = np.empty((2, len(self.beta)))
+        _slopes(self.beta, self.residual, self.lower, self.upper, self.epsilon, out)
+        return out
+
+    def violation(self) -> float:
+        """The KKT residual: the steepest gain of any pair (Keerthi et al., 2001)."""
+        gain, loss = self.slopes()
+        return max(float(gain.max() - loss.min()), 0.0)
+
+    def intercept(self) -> float:
+        """The b that makes the largest breach of the KKT conditions smallest."""
+        gain, loss = self.slopes()
+        return float(gain.max() + loss.min()) / 2
+
+    def balance(self) -> None:
+        """Cancel the rounding error in Σβ, which data far from the origin would magnify.
+
+        The smallest free coefficient has the finest spacing, so it can usually take the excess exactly.
+        """
+        beta = self.beta
+        free = np.flatnonzero((beta != 0) & (beta > self.lower) & (beta < self.upper))
+        for k in free[np.argsort(np.abs(beta[free]))[:4]]:
+            excess = math.fsum(beta.tolist())
+            if excess == 0:
+                return
+            floor, ceiling = (0.0, self.upper[k]) if beta[k] > 0 else (self.lower[k], 0.0)
+            beta[k] = min(max(beta[k] - excess, floor), ceiling)
+
+    def functional_margin(self) -> float:
+        """The least y·f(x) of a classifier, or for a regression ε − max|y − f(x)|."""
+        error = self.residual - self.intercept()
+        if self.two_sided:
+            return float(self.epsilon - np.abs(error).max())
+        return float(1 - (self.target * error).max())
+
+    def squared_norm(self) -> float:
+        """‖w‖² = βᵀKβ."""
+        return float(self.beta @ (self.target - self.residual))
+
+    def objective(self) -> float:
+        return float(self.beta @ (self.target + self.residual) / 2 - self.epsilon * np.abs(self.beta).sum())
+
+    def duality_gap(self) -> float:
+        """Primal minus dual objective, as a sum of non-negative terms.
+
+        With r = t − f, each is max over the box of (u·r − ε|u|), less the same at u = β. Under a hard margin the primal
+        point must be feasible, so it is (w, b) divided by the least functional margin.
+        """
+        error = self.residual - self.intercept()
+        slack = self.epsilon * np.abs(self.beta) - self.beta * error
+        above, below = np.maximum(error - self.epsilon, 0), np.minimum(error + self.epsilon, 0)
+        if not self.hard:
+            return max(float((self.upper * above + self.lower * below + slack).sum()), 0.0)
+        breach = max(above[self.upper > 0].max(), -below[self.lower < 0].min())
+        if breach > 0 and (breach >= 1 or self.two_sided):
+            return math.inf  # Scaling mends a classifier that separates; it cannot put points inside a tube.
+        growth = breach * (2 - breach) / (1 - breach) ** 2
+        return max(float(slack.sum() + growth * self.squared_norm() / 2), 0.0)

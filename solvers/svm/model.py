@@ -1,0 +1,135 @@
+"""A training set as the solver sees it, and the fitted model that comes of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from solvers.svm import extended
+from solvers.svm.gram import spans
+from solvers.svm.kernels import Kernel
+from solvers.svm.pairs import Expansion, pairs_of
+from solvers.svm.sources import Computed, Frame, Matrix, Points, Source, Stored, gather
+from solvers.svm.workers import workers_for
+
+_ASYMMETRY = 1e-5
+"""What a kernel matrix made in float32 may show, as a share of its largest entry."""
+
+
+def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
+    """Rows of a matrix, or items of a list: a callable kernel may work on strings or graphs."""
+    if isinstance(X, list):
+        return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
+    return X[rows]
+
+
+def call_kernel(function: Callable[[Any, Any], Any], left: Any, right: Any, shape: tuple[int, int]) -> np.ndarray:
+    values = function(left, right)
+    values = np.ascontiguousarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float64)
+    if values.shape != shape:
+        raise ValueError(f"The kernel function must return a matrix of shape {shape}, not {values.shape}.")
+    if not np.isfinite(values).all():
+        raise ValueError("The kernel function returned NaN or infinity.")
+    return values
+
+
+def _given_source(matrix: np.ndarray, rows: np.ndarray) -> Stored:
+    """The symmetric part of the user's matrix, which is all that βᵀKβ depends on."""
+    matrix = gather(matrix, rows, rows)
+    reach = float(max(matrix.max(), -matrix.min()))
+    parts = spans(len(matrix), 256)
+    for k, top in enumerate(parts):
+        for side in parts[k:]:
+            difference = matrix[side, top].T - matrix[top, side]
+            if difference.any():
+                if np.abs(difference).max() > _ASYMMETRY * reach:
+                    raise ValueError("The kernel matrix is not symmetric: K[i, j] must equal K[j, i].")
+                matrix[top, side] += difference / 2
+                matrix[side, top] = matrix[top, side].T
+    return Stored(matrix, reach)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Some rows of X, in the given order."""
+
+    X: Any
+    rows: np.ndarray
+    source: Source
+    frame: Frame | None = None
+    function: Callable[[Any, Any], Any] | None = None
+
+    @classmethod
+    def of(cls, X: Any, rows: np.ndarray, kernel: Any, budget: float) -> "Training":
+        """`kernel` is a name or a function."""
+        if callable(kernel):
+            points = take_rows(X, rows)
+            matrix = call_kernel(kernel, points, points, (len(rows), len(rows)))
+            return cls(X, rows, _given_source(matrix, np.arange(len(rows))), function=kernel)
+        if kernel == "precomputed":
+            return cls(X, rows, _given_source(X, rows))
+        frame = Frame.around(X if len(rows) == X.shape[0] else X[rows], Kernel(kernel), budget)
+        points = frame.place(X, rows)
+        return cls(X, rows, Computed(points, points, distances=kernel == "rbf"), frame)
+
+
+class Model:
+    """Decision values for new rows, a batch at a time, so that memory does not grow with their number."""
+
+    def __init__(self, training: Training, support: np.ndarray, expansion: Expansion) -> None:
+        """`support` holds positions in the training set, and `expansion` their coefficients."""
+        self.expansion, self.frame, self._function = expansion, training.frame, training.function
+        self.support = training.rows[support]
+        given = self.frame is None and self._function is None
+        self.vectors = np.empty((0, 0)) if given else take_rows(training.X, self.support)
+        self.weights: Matrix = None
+        """For the linear kernel, w of each pair, in the frame."""
+        self._points: Points | None = None
+        if isinstance(training.source, Computed):
+            everything = training.source.right
+            self._points = Points(everything.data[support], everything.norms[support])
+            if expansion.kernel.name == "linear":
+                self.weights, self._points = self._weights(self._points.data), None
+
+    def _weights(self, points: Matrix) -> np.ndarray:
+        """w = Σβx, summed in double-double: at a large C nearly all of it cancels."""
+        coefficients, pairs = self.expansion.coefficients[0], pairs_of(self.expansion.bounds)
+        return np.array([extended.combination(pair.read(coefficients), points[pair.members()]).real for pair in pairs])
+
+    def linear_form(self) -> tuple[np.ndarray, np.ndarray]:
+        """w and b of each pair, in the user's coordinates."""
+        assert self.frame is not None
+        coef = np.zeros((len(self.weights), len(self.frame.origin)))
+        coef[:, self.frame.varying] = self.weights[:, :-1]
+        return coef, self.expansion.intercepts[0] - coef @ self.frame.origin
+
+    def decide(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`reduce` of the rows × pairs decision values."""
+        count, pairs = len(X) if isinstance(X, list) else X.shape[0], self.expansion.intercepts.size
+        features = 1 if self.frame is None else len(self.frame.varying) + 1
+        width = max(pairs, features if self.frame is not None and self.frame.dense else len(self.support), 1)
+        batch = int(np.clip(2**21 // width, 16, 640 if self.weights is None else 8192))
+        terms = pairs if self.weights is not None else len(self.support)
+        # The user's function may not be safe in threads.
+        with workers_for(0 if self._function else count * terms * (features + 8)) as workers:
+            return np.concatenate(
+                workers.map(lambda span: reduce(self._batch(take_rows(X, span))), spans(count, batch))
+            )
+
+    def _batch(self, X: Any) -> np.ndarray:
+        rows, columns = np.arange(len(X) if isinstance(X, list) else X.shape[0]), np.arange(len(self.support))
+        source: Source
+        if not len(columns):
+            return np.repeat(self.expansion.intercepts, len(rows), axis=0)
+        if self._function is not None:
+            source = Stored(call_kernel(self._function, X, self.vectors, (len(rows), len(columns))), np.inf)
+        elif self.frame is None:
+            source = Stored(np.ascontiguousarray(X[:, self.support], dtype=np.float64), np.inf)
+        else:
+            points = self.frame.place(X.astype(float) if sparse.issparse(X) else np.ascontiguousarray(X, float), rows)
+            if self._points is None:
+                return points.data @ self.weights.T + self.expansion.intercepts
+            source = Computed(points, self._points, distances=self.expansion.kernel.name == "rbf")
+        return self.expansion.evaluate(source, rows, columns)[:, 0]

@@ -1,0 +1,130 @@
+"""Solve one dual problem to the tolerance, in double-double where float64 cannot, and measure the answer."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from solvers.svm import extended
+from solvers.svm.active_set import ActiveSet, Unbounded
+from solvers.svm.decomposition import Descent, Settings, noise
+from solvers.svm.dual import Dual, rescale
+from solvers.svm.gram import Gram
+
+SMALL = 200
+"""Up to this many points, going on to `POLISH` times the tolerance takes less time than checking the input."""
+POLISH = 1e-7
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An answer with its measures, which are those of β rounded to float64."""
+
+    beta: np.ndarray
+    """Float64, or double-double if the model must be evaluated in double-double."""
+    intercept: float
+    steps: int
+    kkt_residual: float
+    duality_gap: float
+    objective: float
+    squared_norm: float
+    functional_margin: float
+
+
+def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndarray | None = None) -> Solution:
+    """Raises `Unbounded` if C = ∞ and the constraints cannot be met."""
+    if start is not None:
+        _start_from(gram, dual, start)
+    descent = Descent(len(gram), settings, label)
+    gram = gram.formed() if len(gram) <= settings.whole else gram
+    try:
+        _descend(gram, dual, descent)
+        settled = descent.steps_left <= 0 or max(dual.violation(), 10 * noise(gram, dual)) <= settings.tolerance
+    except Unbounded:  # It may only seem so in float64.
+        settled = False
+    if settled:
+        dual.balance()
+    solution = _measure(gram, dual, descent.steps) if settled else _finish_precisely(gram, dual, descent)
+    gram.workers.report(f"{label}: done in {solution.steps:,} steps, KKT residual {solution.kkt_residual:.1e}", True)
+    return solution
+
+
+def _start_from(gram: Gram, dual: Dual, start: np.ndarray) -> None:
+    support = np.flatnonzero(start)
+    dual.beta[:] = start
+    dual.residual -= gram.product(np.arange(len(gram)), support, start[support])
+    balanced = abs(start.sum()) <= 1e-12 * np.abs(start).sum()
+    if balanced and noise(gram, dual) < 1e-9:
+        rescale(dual.beta, dual.residual, dual.target, dual.lower, dual.upper, dual.epsilon)
+    else:  # Rows have changed class or lost their weight, or the start's rounding error would outlive it.
+        dual.beta[:], dual.residual[:] = 0.0, dual.target
+
+
+def _descend(gram: Gram, dual: Dual, descent: Descent) -> None:
+    """Meet the tolerance, and go on while the duality gap, which grows with C, is too wide."""
+    tolerance = descent.settings.tolerance
+    goal = tolerance * (POLISH if len(gram) <= SMALL else 0.99)
+    descent.solve(gram, dual, goal, outermost=True)
+    while not gram.kernel.indefinite and goal > POLISH * tolerance:
+        wanted, gap = descent.settings.gap * dual.objective(), dual.duality_gap()
+        if not 0 < wanted < gap < math.inf:
+            return
+        goal = max(goal * wanted / gap / 2, POLISH * tolerance)
+        descent.solve(gram, dual, goal, outermost=True)
+
+
+def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
+    """Pivot on kernel values in double-double, then see what rounding β to float64 costs."""
+    settings, size = descent.settings, len(gram)
+    if dual.hard or not noise(gram, dual) < np.abs(dual.target).max():
+        dual.beta[:] = 0.0
+    dual.balance()
+    rounding = gram.kernel.precise_rounding(gram.source.reach)
+    column = gram.precise_columns()
+    method = ActiveSet(dual, column, rounding, settings.budget)
+    method.restore_balance()
+    method.residual[:] = dual.target
+    _subtract_product(method.residual, gram, method.beta)
+    last = min(descent.steps + 200 * size + 1000, settings.max_steps)
+    arithmetic = 64 * extended.EPS**2 * gram.kernel.bound(gram.source.reach)
+    while descent.steps < last:
+        if not method.pivot(max(POLISH * settings.tolerance, arithmetic * np.abs(method.beta.real).sum())):
+            break
+        descent.steps += 1
+        gram.workers.check()
+        gram.workers.report(f"{descent.label}: {descent.steps:,} steps, finishing in extended precision")
+
+    dual.beta[:] = method.beta.real
+    dual.balance()
+    residual = method.residual.copy()
+    _subtract_product(residual, gram, (dual.beta - method.beta.real - method.beta.imag).astype(complex))
+    dual.residual[:] = residual.real
+    rounded = _measure(gram, dual, descent.steps)
+    doubt = rounding * float(np.linalg.norm(dual.beta))
+    rounded = replace(rounded, kkt_residual=rounded.kkt_residual + doubt)
+    if rounded.kkt_residual <= settings.tolerance:
+        return replace(rounded, beta=dual.beta.astype(complex))
+    if dual.hard and max(doubt, gram.rounding * rounded.objective * (gram.kernel.name == "precomputed")) > 0.1:
+        raise Unbounded
+    dual.residual[:] = method.residual.real
+    dual.beta[:] = method.inner_beta()
+    return replace(rounded, beta=method.beta, intercept=dual.intercept(), functional_margin=dual.functional_margin())
+
+
+def _subtract_product(total: np.ndarray, gram: Gram, beta: np.ndarray) -> None:
+    """total −= Kβ in double-double."""
+    column = gram.precise_columns()
+    for j in np.flatnonzero(beta):
+        gram.workers.check()
+        extended.add_multiple(total, -beta[j], column(j))
+
+
+def _measure(gram: Gram, dual: Dual, steps: int) -> Solution:
+    intercept, squared_norm = dual.intercept(), dual.squared_norm()
+    if abs(squared_norm) < 1e-9 * np.abs(dual.beta) @ np.abs(dual.target):  # Kβ is lost in t − Kβ.
+        support = np.flatnonzero(dual.beta)
+        squared_norm = float(dual.beta[support] @ gram.product(support, support, dual.beta[support]))
+    margin = dual.functional_margin()
+    return Solution(
+        dual.beta.copy(), intercept, steps, dual.violation(), dual.duality_gap(), dual.objective(), squared_norm, margin
+    )
