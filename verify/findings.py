@@ -11,6 +11,23 @@ Progress = Callable[[str, int, int], None]
 """Called on long work with what is being done, how many parts are done, and how many there are."""
 
 
+class Report:
+    """Prints as the command's text, and shows in Jupyter as its page."""
+
+    def __str__(self) -> str:
+        from verify.report import to_text
+
+        return to_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        from verify.report import to_html
+
+        return to_html(self, fragment=True)
+
+
 @dataclass(frozen=True)
 class Witness:
     """An exact counterexample to a step, as text."""
@@ -30,7 +47,7 @@ class Repair:
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Report):
     """One relation sign with its two sides, and the verdict on it."""
 
     line: int
@@ -53,17 +70,30 @@ class Step:
 
 
 @dataclass(frozen=True)
-class FileReport:
+class Passage:
+    """A paragraph or a displayed formula of the user's page, for a report to set the steps among."""
+
+    parts: tuple[str, ...]
+    """Markdown and LaTeX by turns, starting with Markdown."""
+    lines: range
+    cell: int | None = None
+    source: str | None = None
+    display: bool = False
+
+
+@dataclass(frozen=True)
+class FileReport(Report):
     path: str
     steps: tuple[Step, ...] = ()
     error: str | None = None
     """Why the file could not be read at all."""
     remarks: tuple[str, ...] = ()
     """Where the page says that its argument rests on prose or on a cited theorem."""
+    passages: tuple[Passage, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
-class NotesReport:
+class NotesReport(Report):
     files: tuple[FileReport, ...]
 
 
@@ -84,7 +114,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Report):
     """One fault of a solver, with its evidence. The dictionaries hold JSON values only."""
 
     check: str
@@ -102,7 +132,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Report):
     """How near an answer is to the optimum, with the certificate's own rounding error included."""
 
     certified: bool
@@ -111,7 +141,7 @@ class Certificate:
 
 
 @dataclass(frozen=True)
-class SolverReport:
+class SolverReport(Report):
     target: str
     problem: str
     verdict: SolverVerdict
@@ -127,7 +157,7 @@ class SolverReport:
 
 
 @dataclass(frozen=True)
-class FitReport:
+class FitReport(Report):
     path: str
     model: str
     rows: int
@@ -147,6 +177,6 @@ class FitReport:
 
 
 @dataclass(frozen=True)
-class RunReport:
+class RunReport(Report):
     derivations: NotesReport
     solvers: tuple[SolverReport, ...]

@@ -1,32 +1,133 @@
 """The `mlverify` command."""
 
-import argparse
-import dataclasses
 import json
+import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
+from verify.cli.commands import COMMANDS, Options
+from verify.cli.options import build_parser
+from verify.cli.outputs import check_outputs, write_output
+from verify.cli.settings import read_settings
+from verify.cli.streams import Meter, say, stray_output_to_stderr, tolerate_any_encoding, wants_colour
 from verify.errors import InputError
+from verify.findings import Report
+from verify.parallel import workers
+from verify.report import exit_code, to_annotations, to_html, to_json, to_junit, to_text
+from verify.report.github import inert
+from verify.report.outcome import COULD_NOT_RUN, FINE
+from verify.report.words import printable
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, raised so that it unwinds as Ctrl-C does and leaves no worker behind."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="mlverify")
-    notes = parser.add_subparsers(required=True).add_parser("notes")
-    notes.add_argument("paths", nargs="+")
-    notes.add_argument("--json", action="store_true")
-    options = parser.parse_args(argv)
-    from verify.notes import check_notes
-
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    tolerate_any_encoding()
+    # Where PYTHONPATH holds the working folder, a user's solvers.py there must not come before our package.
+    sys.path.sort(key=lambda entry: os.path.realpath(entry) == os.path.realpath("."))
     try:
-        report = check_notes(*options.paths)
+        with _raising_on_sigterm():
+            return _command(arguments)
     except InputError as error:
-        print(f"mlverify: {error}", file=sys.stderr)
-        return 2
-    if options.json:
-        print(json.dumps(dataclasses.asdict(report)))
+        message, code = str(error), COULD_NOT_RUN
+    except _Terminated:
+        message, code = "terminated", 128 + signal.SIGTERM
+    except KeyboardInterrupt:
+        message, code = "interrupted", 128 + signal.SIGINT
+    except Exception as error:
+        say(traceback.format_exc(), sys.stderr)
+        message = f"internal error, a fault of mlverify and no verdict on your input: {type(error).__name__}: {error}"
+        code = COULD_NOT_RUN
+    _complain(message)
+    if "--json" in arguments:
+        _print(json.dumps({"error": message, "exit_code": code}) + "\n")
+    return code
+
+
+@contextmanager
+def _raising_on_sigterm() -> Iterator[None]:
+    def terminate(*_: object) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _command(arguments: list[str]) -> int:
+    parser = build_parser()
+    if not arguments:
+        say(parser.format_help(), sys.stderr)
+        return COULD_NOT_RUN
+    if (name := arguments[0]) not in parser.commands:
+        if not parser.parse_args(arguments).version:
+            parser.error("the command comes first")
+        from importlib.metadata import version
+
+        return FINE if _print(f"mlverify {version('mlverify')}\n") else COULD_NOT_RUN
+    given = vars(parser.commands[name].parse_intermixed_args(arguments[1:]))
+    options = read_settings(parser.commands, name) | given
+    check_outputs(options)
+    return _deliver(_work(name, options), options)
+
+
+def _work(name: str, options: Options) -> Report:
+    # A page of notes is usually checked before a progress line would be of use.
+    with (
+        closing(Meter(sys.stderr, delay=2 if name == "notes" else 0)) as meter,
+        stray_output_to_stderr(),
+        workers(jobs=options.get("jobs"), scheduler=options.get("scheduler")),
+    ):
+        return COMMANDS[name](options, meter if options.get("progress", True) else None)
+
+
+def _deliver(report: Report, options: Options) -> int:
+    """A file that cannot be written does not lose the findings: they are printed all the same."""
+    strict, explain, allow_empty = (options.get(name, False) for name in ("strict", "explain", "allow_empty"))
+    renderings = {
+        "html": lambda: to_html(report, strict=strict, explain=explain),
+        "junit": lambda: to_junit(report, strict=strict),
+    }
+    delivered = True
+    for kind, render in renderings.items():
+        if kind in options:
+            try:
+                write_output(kind, options[kind], render())
+            except InputError as error:
+                _complain(str(error))
+                delivered = False
+    github = options.get("github", os.environ.get("GITHUB_ACTIONS") == "true")
+    annotations = to_annotations(report, strict=strict) if github else ""
+    if options.get("json"):
+        say(annotations, sys.stderr)
+        text = to_json(report, strict=strict, allow_empty=allow_empty) + "\n"
     else:
-        for file in report.files:
-            for step in file.steps:
-                print(f"{file.path}:{step.line}: {step.verdict}: {step.message}")
-    verdicts = {step.verdict for file in report.files for step in file.steps}
-    return 1 if "refuted" in verdicts else 0 if verdicts - {"assumed", "unread"} else 2
+        text = to_text(report, strict=strict, explain=explain, colour=wants_colour()) + "\n"
+        text = annotations + inert(text) if github else text
+    delivered &= _print(text)
+    return exit_code(report, strict=strict, allow_empty=allow_empty) if delivered else COULD_NOT_RUN
+
+
+def _print(text: str) -> bool:
+    try:
+        say(text, sys.stdout)
+    except OSError as error:
+        _complain(f"cannot write to standard output: {error.strerror}")
+        return False
+    return True
+
+
+def _complain(message: str) -> None:
+    say(f"mlverify: {printable(message)}\n", sys.stderr)

@@ -1,0 +1,83 @@
+"""Each command's call of its engine. The engines load here, on use, so that --help stays quick."""
+
+import os
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from verify.errors import InputError
+from verify.findings import Progress, Report
+
+Options = dict[str, Any]
+"""Those that were given, on the command line or in the settings. The engines keep their own defaults."""
+
+_READING = (
+    *("ignore", "header", "delimiter", "decimal", "encoding"),
+    *("sheet", "labels", "skip_lines", "keep_lines", "drop_missing"),
+)
+_AUDITING = ("problem", "data", "seed", "tolerance", "budget", "domain", "effort")
+_FITTING = (
+    *("model", "degree", "intercept", "alpha", "kernel", "C", "gamma", "epsilon"),
+    *("scale", "search", "folds", "plot", "seed", "target"),
+)
+
+
+def _given(options: Options, *names: str) -> Options:
+    return {name: options[name] for name in names if name in options}
+
+
+def inputs_of(options: Options) -> list[str]:
+    """The files that the command is told to read."""
+    solver = options.get("solver", "").rpartition(":")[0]
+    return [*options.get("paths", []), *_given(options, "file", "data", "labels").values(), *filter(None, [solver])]
+
+
+def _run(options: Options, progress: Progress | None) -> Report:
+    from verify.run import run
+
+    return run(progress=progress, **_given(options, "seed"))
+
+
+def _notes(options: Options, progress: Progress | None) -> Report:
+    paths = options.get("paths")
+    if not paths:
+        raise InputError("name the files or folders to check: mlverify notes PATH...")
+    from verify.findings import NotesReport
+    from verify.notes import check_notes
+    from verify.notes.sources import find_documents
+
+    if patterns := options.get("exclude"):
+        paths = [path for path in find_documents(paths) if not any(_matches(path, glob) for glob in patterns)]
+        if not paths:
+            return NotesReport(())
+    return check_notes(*paths, progress=progress, **_given(options, "time_limit"))
+
+
+def _matches(path: str, glob: str) -> bool:
+    """As in .gitignore: a pattern without a slash matches a name at any depth, and a folder takes its files along."""
+    if "/" not in glob.rstrip("/"):
+        return any(fnmatch(name, glob.rstrip("/")) for name in Path(os.path.relpath(path)).parts)
+    file = Path(os.path.abspath(path))
+    return any(fnmatch(str(place), os.path.abspath(glob)) for place in (file, *file.parents))
+
+
+def _solver(options: Options, progress: Progress | None) -> Report:
+    from verify.audit import audit_solver
+
+    return audit_solver(
+        options["solver"],
+        column=options.get("target"),
+        reading=_given(options, *_READING),
+        save=options.get("save", ".mlverify"),
+        progress=progress,
+        **_given(options, *_AUDITING),
+    )
+
+
+def _fit(options: Options, progress: Progress | None) -> Report:
+    from verify.fit import fit_file
+
+    return fit_file(options["file"], progress=progress, **_given(options, *_FITTING, *_READING))
+
+
+COMMANDS = {"run": _run, "notes": _notes, "solver": _solver, "fit": _fit}

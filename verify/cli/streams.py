@@ -1,0 +1,77 @@
+"""Standard output for the report alone, and standard error for progress."""
+
+import io
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TextIO
+
+from verify.report.words import printable, shorten
+
+_BAR_WIDTH = 20
+
+
+def tolerate_any_encoding() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and (bool(os.environ.get("FORCE_COLOR")) or is_terminal(sys.stdout))
+
+
+def say(text: str, stream: TextIO) -> None:
+    """A reader that has gone, such as `head`, changes neither the work nor the exit code."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def stray_output_to_stderr() -> Iterator[None]:
+    """Whatever Python code, compiled libraries or child processes print goes to standard error meanwhile."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+class Meter:
+    """Progress: one line that is redrawn on a terminal, and a new line every few seconds in a log."""
+
+    def __init__(self, stream: TextIO, delay: float = 0, clock: Callable[[], float] = time.monotonic) -> None:
+        self._stream, self._clock = stream, clock
+        self._redraws = is_terminal(stream)
+        self._start = clock()
+        self._due = self._start + delay
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        now = self._clock()
+        if now < self._due:
+            return
+        self._due = now + (0.1 if self._redraws else 3)
+        text = f"[{now - self._start:3.0f} s] {printable(doing)}" + (f" ({done}/{total})" if total > 0 else "")
+        if self._redraws:
+            bar = "#" * (_BAR_WIDTH * min(done, total) // max(total, 1))
+            line = shorten(f"{bar:.<{_BAR_WIDTH}} {text}", shutil.get_terminal_size().columns - 1)
+            say(f"\r{line}\x1b[K", self._stream)
+        else:
+            say(f"{text}\n", self._stream)
+
+    def close(self) -> None:
+        if self._redraws:
+            say("\r\x1b[K", self._stream)

@@ -1,0 +1,99 @@
+"""LaTeX as MathML, which browsers typeset with no script and no network.
+
+latex2mathml's own string holds users' markup unescaped, so its tree is written out here instead: only the elements
+and attributes of plain typesetting pass, and all text is escaped.
+"""
+
+import json
+import re
+import unicodedata
+from html import unescape
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup, escape
+
+from verify.report.words import printable, shorten
+
+_TOKENS = {"mi", "mn", "mo", "mtext"}
+_ELEMENTS = _TOKENS | {
+    *("mrow", "mspace", "mstyle", "mphantom", "mfrac", "msqrt", "mroot", "mtable", "mtr", "mtd"),
+    *("msub", "msup", "msubsup", "munder", "mover", "munderover"),
+}
+_ATTRIBUTES = {"stretchy", "fence", "form", "accent", "movablelimits", "displaystyle", "columnalign"}
+_LENGTHS = {"width", "minsize", "maxsize", "linethickness"}
+_SMALL_LENGTH = re.compile(r"\d(\.\d+)?(em|ex|pt)?")
+_LONGEST = 10_000
+_STYLED = {"bold", "bold-italic", "double-struck", "script", "fraktur", "sans-serif", "monospace"}
+
+_ALIGNED = re.compile(r"\\(begin|end)\s*\{(?:aligned|align|alignat|eqnarray|flalign|gather|gathered|multline)\*?\}")
+_UNSHOWN = re.compile(
+    r"\\(?:label|tag\*?)\s*\{[^{}]*\}|\\(?:nonumber|notag)\b|\\(?:begin|end)\s*\{(?:equation|displaymath)\*?\}"
+)
+# latex2mathml expands macros without a limit.
+_DEFINES_MACRO = re.compile(r"\\(?:[a-z]*command|[gex]?def|let|DeclareMathOperator|[a-z]*environment)(?![a-zA-Z])")
+_INLINE = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
+_FRACTION = re.compile(r"(-?)(\d+)/(\d+)")
+
+
+def typeset(latex: str, display: bool = False) -> Markup:
+    """What cannot be typeset is shown as its source."""
+    source = Markup("<code>{}</code>").format(printable(shorten(latex, _LONGEST)))
+    if len(latex) > _LONGEST or _DEFINES_MACRO.search(latex):
+        return source
+    prepared = _ALIGNED.sub(r"\\\1{split}", _UNSHOWN.sub("", latex))
+    try:
+        tree = convert_to_element(prepared, display="block" if display else "inline")
+        body = Markup().join(map(_written, tree))
+    except Exception:  # Its errors on malformed LaTeX share no base class.
+        return source
+    return Markup('<math displaystyle="{}">{}</math>').format("true" if display else "false", body)
+
+
+def sentence(text: str) -> Markup:
+    """Text in which what stands between dollars is typeset."""
+    parts = _INLINE.split(text)
+    return Markup().join(typeset(part) if count % 2 else printable(part) for count, part in enumerate(parts))
+
+
+def quantity(text: str) -> Markup:
+    """An exact value, such as "[[1, -1/2], [0, 3]]", as a number, a column or a matrix."""
+    try:
+        nested = json.loads(re.sub(r"[^\[\],\s][^\[\],]*", lambda entry: json.dumps(entry[0].strip()), text))
+    except (ValueError, RecursionError):
+        return sentence(text)
+    rows = [row if isinstance(row, list) else [row] for row in (nested if isinstance(nested, list) else [nested])]
+    if not all(isinstance(entry, str) and re.fullmatch(r"-?[\d./]+", entry) for row in rows for entry in row):
+        return sentence(text)
+    body = r"\\".join("&".join(_FRACTION.sub(r"\1\\tfrac{\2}{\3}", entry) for entry in row) for row in rows)
+    return typeset(rf"\begin{{bmatrix}}{body}\end{{bmatrix}}" if isinstance(nested, list) else body)
+
+
+def _written(element: Element) -> Markup:
+    tag = element.tag if element.tag in _ELEMENTS else "mrow"
+    kept = {
+        name: setting
+        for name, setting in element.attrib.items()
+        if name in _ATTRIBUTES or (name in _LENGTHS and _SMALL_LENGTH.fullmatch(setting))
+    }
+    text = printable(re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda code: unescape(code[0]), element.text or ""))
+    variant = element.get("mathvariant")
+    if variant == "normal":
+        kept["mathvariant"] = variant
+    elif variant in _STYLED:
+        text = "".join(_styled(character, variant) for character in text)
+    attributes = Markup().join(Markup(' {}="{}"').format(*pair) for pair in kept.items())
+    inner = escape(text) + Markup().join(map(_written, element))
+    return Markup("<{0}{1}>{2}</{0}>").format(tag, attributes, inner)
+
+
+def _styled(character: str, variant: str) -> str:
+    """Browsers ignore most values of mathvariant, and want the letters of Unicode's mathematical alphabets."""
+    letter = re.sub(r"LATIN |GREEK |LETTER ", "", unicodedata.name(character, ""))
+    style = variant.upper().replace("BOLD-", "BOLD ")
+    for name in (f"MATHEMATICAL {style} {letter}", f"{style} {letter}"):
+        try:
+            return unicodedata.lookup(name)
+        except KeyError:
+            continue
+    return character

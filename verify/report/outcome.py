@@ -1,0 +1,146 @@
+"""What a report comes to: its exit code, and one sentence."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import get_args
+
+from verify.findings import (
+    Certificate,
+    FileReport,
+    Finding,
+    FitReport,
+    NotesReport,
+    Report,
+    RunReport,
+    SolverReport,
+    Step,
+    StepVerdict,
+)
+from verify.report.words import counted
+
+FINE, WRONG, COULD_NOT_RUN = 0, 1, 2
+UNSETTLED = ("conditional", "tested", "unread")
+_CHECKED = ("proved", "conditional", "tested")
+
+
+def files_of(report: Report) -> tuple[FileReport, ...]:
+    match report:
+        case RunReport():
+            return report.derivations.files
+        case NotesReport():
+            return report.files
+        case FileReport():
+            return (report,)
+        case Step():
+            return (FileReport("<text>", (report,)),)
+    return ()
+
+
+def solvers_of(report: Report) -> tuple[SolverReport, ...]:
+    if isinstance(report, RunReport):
+        return report.solvers
+    return (report,) if isinstance(report, SolverReport) else ()
+
+
+def is_strict(report: Report, strict: bool) -> bool:
+    """The bundled derivations are always held to a proof."""
+    return strict or isinstance(report, RunReport)
+
+
+def fails(step: Step, strict: bool) -> bool:
+    return step.verdict == "refuted" or (strict and step.verdict in UNSETTLED)
+
+
+def tally(files: Iterable[FileReport]) -> dict[str, int]:
+    """How many steps have each verdict, in the verdicts' own order."""
+    counts = Counter(step.verdict for file in files for step in file.steps)
+    return {verdict: counts[verdict] for verdict in get_args(StepVerdict)}
+
+
+def exit_code(report: Report, *, strict: bool = False, allow_empty: bool = False) -> int:
+    """0: something was checked and nothing is wrong. 1: something is wrong. 2: could not run, or nothing to check."""
+    match report:
+        case FitReport():
+            return exit_code(report.certificate)
+        case Certificate():
+            return FINE if report.certified else WRONG
+        case SolverReport():
+            return FINE if report.verdict == "passed" else WRONG
+        case Finding():
+            return WRONG
+        case RunReport():
+            codes = [exit_code(part, strict=True) for part in (report.derivations, *report.solvers)]
+            return WRONG if WRONG in codes else max(codes)
+    files = files_of(report)
+    if any(fails(step, strict) for file in files for step in file.steps):
+        return WRONG
+    if any(file.error for file in files):
+        return COULD_NOT_RUN
+    return FINE if allow_empty or _checked_something(files) else COULD_NOT_RUN
+
+
+def _checked_something(files: Iterable[FileReport]) -> bool:
+    return any(step.verdict in _CHECKED for file in files for step in file.steps)
+
+
+def describe_tally(files: Iterable[FileReport]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in tally(files).items() if count) or "no steps"
+
+
+def describe_trials(report: SolverReport) -> str:
+    problems = counted(sum(report.tried.values()), "problem")
+    parts = [f"{problems} of {counted(len(report.tried), 'family', 'families')}"] if report.tried else []
+    if report.certificates:
+        parts.append(counted(len(report.certificates), "data set"))
+    return " and ".join(parts) or "no problems"
+
+
+def headline(report: Report, *, strict: bool = False) -> str:
+    match report:
+        case FitReport():
+            return headline(report.certificate)
+        case Certificate():
+            return "The answer is certified." if report.certified else "The answer is not certified."
+        case Finding():
+            return _SOLVER_HEADLINES[report.verdict]
+        case SolverReport():
+            return _SOLVER_HEADLINES[report.verdict]
+        case RunReport():
+            return _run_headline(report)
+    return _notes_headline(files_of(report), strict)
+
+
+_SOLVER_HEADLINES = {
+    "passed": "No fault was found.",
+    "fragile": "Right on well-scaled problems, wrong on badly scaled ones.",
+    "failed": "The solver is faulty.",
+}
+
+
+def _run_headline(report: RunReport) -> str:
+    if exit_code(report) == FINE:
+        return "Every step is proved, and every solver passed."
+    faults = []
+    if exit_code(report.derivations, strict=True) != FINE:
+        faults.append(_notes_headline(report.derivations.files, strict=True))
+    if faulty := sum(solver.verdict != "passed" for solver in report.solvers):
+        faults.append(f"{counted(faulty, 'solver')} did not pass.")
+    return " ".join(faults)
+
+
+def _notes_headline(files: tuple[FileReport, ...], strict: bool) -> str:
+    counts = tally(files)
+    unsettled = sum(counts[verdict] for verdict in UNSETTLED)
+    unreadable = sum(bool(file.error) for file in files)
+    lost = [f"{counted(unreadable, 'file')} could not be read."] if unreadable else []
+    if counts["refuted"]:
+        found = f"{counted(counts['refuted'], 'step is', 'steps are')} wrong."
+    elif strict and unsettled:
+        found = f"{counted(unsettled, 'step is', 'steps are')} not proved outright."
+    elif not _checked_something(files):
+        found = "Nothing was checked."
+    elif unsettled:
+        found = f"No step was refuted, but {counted(unsettled, 'is', 'are')} not proved outright."
+    else:
+        found = "No step was refuted." if lost else "Every claim is proved."
+    return " ".join([found, *lost])

@@ -1,0 +1,122 @@
+"""Wording that every rendering shares: places, numbers, evidence, and users' text made harmless."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from verify.findings import FileReport, Finding, Step
+
+# Control characters, overrides of writing direction, and the code points that XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_SHOWN_ENTRIES = 12
+
+
+def printable(text: str) -> str:
+    """The text on one line, with each character that could act on a terminal or break a file spelt out."""
+    text = re.sub(r"[\t\r\n]\s*", " ", text)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def place(file: FileReport, step: Step) -> str:
+    cell = "" if step.cell is None else f"cell {step.cell}:"
+    return f"{step.source or file.path}:{cell}{step.line}"
+
+
+def line_list(numbers: Iterable[int]) -> str:
+    """Such as "lines 3, 7-9"."""
+    lines = sorted(set(numbers))
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
+    spans = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return f"{'line' if len(lines) == 1 else 'lines'} {spans}"
+
+
+def value(item: Any, digits: int = 10) -> str:
+    """A number, an array or a mapping, with long arrays cut short."""
+    if hasattr(item, "tolist"):
+        item = item.tolist()
+    match item:
+        case float():
+            return f"{item + 0.0:.{digits}g}"
+        case dict():
+            return ", ".join(f"{key} = {value(entry, digits)}" for key, entry in item.items())
+        case list() | tuple() if len(item) <= _SHOWN_ENTRIES:
+            return f"[{', '.join(value(entry, digits) for entry in item)}]"
+        case list() | tuple() if isinstance(item[0], list | tuple):
+            return f"[{value(item[0], digits)}, ... {len(item):,} rows]"
+        case list() | tuple():
+            return f"[{', '.join(value(entry, digits) for entry in item[:4])}, ... {len(item):,} entries]"
+    return str(item)
+
+
+def problem_of(finding: Finding) -> dict[str, str]:
+    """The counterexample's data and parameters, with the digits that tell badly scaled points apart."""
+    return {name: value(item, 15) for name, item in finding.counterexample.items() if item is not None}
+
+
+def answers_of(finding: Finding) -> list[tuple[str, str, str]]:
+    """Each quantity's name, the solver's value and a right one; "" where one of them is absent."""
+    sides = finding.answer, finding.expected
+    shown = [{name: value(item, 8) for name, item in side.items() if item is not None} for side in sides]
+    return [(name, shown[0].get(name, ""), shown[1].get(name, "")) for name in shown[0] | shown[1]]
+
+
+def conditions_of(step: Step) -> list[str]:
+    """Those that the message does not name already."""
+    return [condition for condition in step.conditions if condition not in step.message]
+
+
+def grounds_of(step: Step) -> list[tuple[str, tuple[str, ...]]]:
+    """What a verdict rests on."""
+    grounds = ("read as", step.reading), ("assuming", step.assumptions), ("rules", step.rules), ("axioms", step.axioms)
+    return [(label, items) for label, items in grounds if items]
+
+
+def step_evidence(step: Step, explain: bool = False) -> list[tuple[str, str]]:
+    """Labelled lines that follow a step's message."""
+    lines = [("needs", condition) for condition in conditions_of(step)]
+    if witness := step.counterexample:
+        if witness.values:
+            lines.append(("at", value(witness.values)))
+        lines += [(label, side) for label, side in (("left", witness.left), ("right", witness.right)) if side]
+    if step.repair:
+        lines.append(("repair", step.repair.message))
+        if step.repair.latex:
+            lines.append(("", step.repair.latex))
+    if explain:
+        lines += [(label, "; ".join(items)) for label, items in grounds_of(step)]
+    elif step.verdict == "refuted" and step.reading:
+        lines.append(("read as", "; ".join(step.reading)))
+    return lines
+
+
+def finding_evidence(finding: Finding) -> list[tuple[str, str]]:
+    """Labelled lines that follow a finding's message."""
+    lines = [("cause", finding.cause)] if finding.cause else []
+    problem = problem_of(finding)
+    arrays = [name for name in problem if isinstance(finding.counterexample[name], list)]
+    settings = value({name: text for name, text in problem.items() if name not in arrays})
+    groups = {
+        "input": [settings, *(f"{name} = {problem[name]}" for name in arrays)],
+        "yours": [f"{name} = {yours}" for name, yours, _ in answers_of(finding) if yours],
+        "right": [f"{name} = {right}" for name, _, right in answers_of(finding) if right],
+    }
+    for label, texts in groups.items():
+        lines += [("" if count else label, text) for count, text in enumerate(filter(None, texts))]
+    if finding.failure_rate is not None and finding.failure_rate < 1:
+        lines.append(("fails in", f"{finding.failure_rate:.0%} of runs on this input"))
+    if finding.reproducer:
+        lines.append(("saved as", finding.reproducer))
+    return lines
+
+
+def plain_evidence(lines: Iterable[tuple[str, str]]) -> list[str]:
+    return [printable(f"{label}: {text}" if label else f"  {text}") for label, text in lines]
