@@ -1,0 +1,130 @@
+"""The compiled passes over the data, in double-double arithmetic.
+
+A double-double number is a pair (high, low) of floats that stands for their exact sum, about 32 digits. Sums and
+products of floats are split into such pairs without error (Ogita, Rump and Oishi, "Accurate sum and dot product", 2005).
+No loop here may be compiled with `fastmath`, which would simplify the error terms to zero.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from solvers.svm.compiled import compiled, fma
+
+Array = NDArray[np.float64]
+
+
+@register_jitable
+def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
+    """The rounded sum and its exact error, for floats or arrays (Knuth)."""
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+@register_jitable
+def _times(a: float, a_low: float, b: float, b_low: float) -> tuple[float, float]:
+    product = a * b
+    return product, fma(a, b, -product) + (a * b_low + a_low * b)
+
+
+@register_jitable
+def _plus(a: float, a_low: float, b: float, b_low: float) -> tuple[float, float]:
+    total, error = two_sum(a, b)
+    return total, a_low + (error + b_low)
+
+
+@compiled
+def multiply(a: Array, b: Array) -> Array:
+    """The entrywise product of two double-double vectors, each held as two rows."""
+    product = np.empty((2, a.shape[1]))
+    for i in range(a.shape[1]):
+        high, low = _times(a[0, i], a[1, i], b[0, i], b[1, i])
+        product[0, i], product[1, i] = two_sum(high, low)
+    return product
+
+
+def add(a: Array, b: Array) -> Array:
+    """The entrywise sum of two double-double vectors, each held as two rows."""
+    high, error = two_sum(a[0], b[0])
+    return np.array(two_sum(high, error + (a[1] + b[1])))
+
+
+def widen(values: Array) -> Array:
+    """Floats as a double-double vector."""
+    return np.array([values, np.zeros_like(values)])
+
+
+@compiled
+def column_sums(X: Array, weights: Array, origin: Array) -> tuple[Array, Array]:
+    """Σᵢ sᵢ(xᵢ − origin) and maxᵢ |xᵢ − origin|. A column with NaN or infinity gets a sum that is not finite."""
+    d = X.shape[1]
+    high, low, reach = np.zeros(d), np.zeros(d), np.zeros(d)
+    for i in range(X.shape[0]):
+        row, weight = X[i], weights[i]
+        for j in range(d):
+            shifted = row[j] - origin[j]
+            high[j], error = two_sum(high[j], weight * shifted)
+            low[j] += error
+            reach[j] = max(reach[j], abs(shifted))
+    return high + low, reach
+
+
+@compiled
+def standardise(X: Array, weights: Array, centre: Array, unit: Array, block: Array) -> None:
+    """Fill `block` with the rows √sᵢ(xᵢ − centre)·unit."""
+    high, low = centre[0], centre[1]
+    for i in range(X.shape[0]):
+        row, out, root = X[i], block[i], np.sqrt(weights[i])
+        for j in range(X.shape[1]):
+            out[j] = ((row[j] - high[j]) - low[j]) * unit[j] * root
+
+
+@compiled
+def residual_moments(
+    X: Array, X_low: Array, y: Array, weights: Array, centre: Array, unit: Array, w: Array, lanes: int
+) -> Array:
+    """Σᵢ sᵢrᵢ(aᵢ, 1) in double-double, where aᵢ = (xᵢ − centre)·unit and rᵢ = yᵢ − ⟨(aᵢ, 1), w⟩.
+
+    `X_low` holds the low parts of X, or has no rows. Rows are taken `lanes` at a time and transposed, and every lane
+    keeps sums of its own, so that each inner loop is entrywise and compiles to vector instructions.
+    """
+    n, d = X.shape
+    a, a_low = np.ones((d + 1, lanes)), np.zeros((d + 1, lanes))
+    sums, sums_low = np.zeros((d + 1, lanes)), np.zeros((d + 1, lanes))
+    r, r_low = np.empty(lanes), np.empty(lanes)
+    for start in range(0, n, lanes):
+        count = min(lanes, n - start)
+        for k in range(count):
+            r[k], r_low[k] = _plus(y[start + k], 0.0, -w[0, d], -w[1, d])
+            for j in range(d):
+                a[j, k] = X[start + k, j]
+        for j in range(d):
+            high, low = a[j], a_low[j]
+            shift, shift_low, factor, slope, slope_low = -centre[0, j], -centre[1, j], unit[j], -w[0, j], -w[1, j]
+            for k in range(count):
+                low[k] = shift_low
+            if len(X_low):
+                for k in range(count):
+                    low[k] += X_low[start + k, j]
+            for k in range(count):
+                entry, entry_low = two_sum(high[k], shift)
+                entry, entry_low = two_sum(entry * factor, (entry_low + low[k]) * factor)
+                high[k], low[k] = entry, entry_low
+                term, term_low = _times(entry, entry_low, slope, slope_low)
+                r[k], r_low[k] = _plus(r[k], r_low[k], term, term_low)
+        for k in range(count):
+            residual, residual_low = two_sum(r[k], r_low[k])
+            r[k], r_low[k] = _times(residual, residual_low, weights[start + k], 0.0)
+        for j in range(d + 1):
+            high, low, total, total_low = a[j], a_low[j], sums[j], sums_low[j]
+            for k in range(count):
+                term, term_low = _times(high[k], low[k], r[k], r_low[k])
+                total[k], total_low[k] = _plus(total[k], total_low[k], term, term_low)
+    moments = np.zeros((2, d + 1))
+    for j in range(d + 1):
+        for k in range(lanes):
+            moments[0, j], moments[1, j] = _plus(moments[0, j], moments[1, j], sums[j, k], sums_low[j, k])
+    return moments
