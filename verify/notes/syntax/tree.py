@@ -193,7 +193,7 @@ class Cases:
 
 @dataclass(frozen=True)
 class Listing:
-    r"""Items between commas, with no bracket: the `a, b` of `a, b \in R`, and the `1, \dots, m` of `i = 1, \dots, m`."""
+    r"""Items between commas, with no bracket: the `a, b` of `a, b \in R`, the `1, \dots, m` of `i = 1, \dots, m`."""
 
     items: tuple["Node", ...]
 

@@ -1,0 +1,35 @@
+"""Undo what blog engines and machine translation do to LaTeX."""
+
+import html
+import re
+
+from verify.notes.sources.text import Text
+
+_SPLIT_EVIDENCE = re.compile(
+    r"(?<!\\)\\ (?:frac ?\{|sum_|[cl]dots\b|begin ?\{|mathbf ?\{|mathbb ?\{|boldsymbol\b|partial\b)"
+)
+_SPLIT_COMMAND = re.compile(r"(?<!\\)\\ (?=[a-zA-Z]{2}|[{}|])")
+_SINGLE_COMMAND = re.compile(r"(?<!\\)\\[a-zA-Z]")
+_DOUBLED_COMMAND = re.compile(r"(?<!\\)\\\\(?:[a-zA-Z]{2,}|[|{])")
+_DOUBLE = re.compile(r"\\\\")
+_DOUBLED_SIGN = re.compile(r"(?<!\\)\\\\([|,;!])")
+_DOUBLED_BRACE = re.compile(r"(?<!\\)\\\\([{}])")
+_ESCAPED = re.compile(r"\\\\(?!_)|\\\\?([_*])|\\([\[\]<=+^-])")
+_MARKUP = re.compile(r"&(?:lt|gt|amp|nbsp|#\d{1,6}|#x[0-9a-fA-F]{1,5});|<br\s*/?>|% ?<!\[CDATA\[|% ?\]\]>")
+
+
+def rejoin_commands(text: Text) -> Text:
+    r"""Close up `\ frac` and its kind, in a document that plainly suffers from them."""
+    return text.sub(_SPLIT_COMMAND, r"\\") if _SPLIT_EVIDENCE.search(text.characters) else text
+
+
+def unescape(formula: Text) -> Text:
+    """Remove the escapes that carry a formula through a Markdown engine."""
+    formula = formula.sub(_MARKUP, lambda match: html.unescape(match[0]) if match[0][0] == "&" else " ")
+    if _DOUBLED_COMMAND.search(formula.characters) and not _SINGLE_COMMAND.search(formula.characters):
+        formula = formula.sub(_DOUBLE, r"\\")
+    if r"\\}" in formula.characters and r"\\{" in formula.characters:
+        formula = formula.sub(_DOUBLED_BRACE, r"\\\1")
+    if r"\begin" not in formula.characters:
+        formula = formula.sub(_DOUBLED_SIGN, r"\\\1")
+    return formula.sub(_ESCAPED, lambda match: match[1] or match[2] or match[0])

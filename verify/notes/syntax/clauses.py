@@ -1,0 +1,276 @@
+"""Cut one row of a formula into clauses, at words, punctuation and wide spaces."""
+
+import re
+from dataclasses import dataclass, field
+
+from verify.notes.syntax.spellings import prepare
+from verify.notes.syntax.tokens import (
+    LINKS,
+    OPERAND_STARTS,
+    SCRIPTS,
+    SPACING,
+    Token,
+    bad,
+    has,
+    is_complete,
+    neighbour,
+    solid,
+    spanning,
+    split,
+)
+from verify.notes.syntax.words import connects, governs
+
+_JOINTS = SPACING | {"WORDS", "COMMA", "STOP"}
+_EQUATION_NUMBER = re.compile(r"\(\s*([1-9]\d*(?:[.-]\d+)*[a-z]?|\*+|\\star|\\ast)\s*\)")
+
+
+@dataclass
+class Clause:
+    tokens: list[Token] = field(default_factory=list)
+    before: str = ""
+    after: str = ""
+    row: int = 0
+    labels: list[str] = field(default_factory=list)
+    indented: bool = False
+    """Whether an alignment mark comes before its first token."""
+    aligned: bool = False
+    """Whether an alignment mark comes before one of its signs."""
+    closed: bool = False
+    """Whether punctuation or words follow it."""
+
+    @property
+    def relates(self) -> bool:
+        return has(self.tokens, *LINKS)
+
+    @property
+    def is_range(self) -> bool:
+        return _starts_range(self.tokens, 0)
+
+
+def join_words(*phrases: str) -> str:
+    return " ".join(phrase for phrase in phrases if phrase)
+
+
+def cut_row(row: list[Token], text: str) -> tuple[list[Clause], list[str]]:
+    """The row's clauses and its labels. A row of words alone gives one clause with no tokens."""
+    labels = [token.value for token in row if token.kind == "LABEL"]
+    row = _without_number([token for token in row if token.kind != "LABEL"], text, labels)
+    row = _open_remarks(row, text)
+    clauses = [Clause()]
+    joint: list[Token] = []
+    for index, token in enumerate(row):
+        if token.kind in _JOINTS or _is_punctuation(row, index, clauses[-1]):
+            joint.append(token if token.kind in _JOINTS else token.recast("STOP", ";"))
+            continue
+        if clauses[-1].tokens:
+            _cross(clauses, joint, row, index, text)
+        else:
+            _begin(clauses[-1], joint)
+        clauses[-1].aligned |= token.kind in LINKS and has(joint, "AMP")
+        clauses[-1].tokens.append(token)
+        joint = []
+    _end(clauses[-1], joint)
+    return [part for clause in clauses for part in _cut_at_commas(clause)], labels
+
+
+def _words(joint: list[Token]) -> str:
+    return join_words(*(token.value.lower().strip(" ,:;") for token in joint if token.kind == "WORDS"))
+
+
+def _without_number(row: list[Token], text: str, labels: list[str]) -> list[Token]:
+    r"""Take a hand-typed equation number, such as `\qquad (3)` or `\cdots (3)`, off the end of a row."""
+    last = neighbour(row, len(row), -1, SPACING | {"STOP", "COMMA"})
+    number = _EQUATION_NUMBER.fullmatch(text[last.start : last.end]) if last.kind == "BRACKET" else None
+    if not number:
+        return row
+    end = position = next(index for index, token in enumerate(row) if token is last)
+    while end and row[end - 1].kind in SPACING | {"DOTS", "COMMA", "STOP"}:
+        end -= 1
+    if end and not is_complete(row[:end]):
+        return row
+    if end < position or not end:
+        labels.append(number[1])
+        return row[:end]
+    if text[last.start - 1].isspace() and row[end - 1].kind != "NAME":
+        return [*row[:end], bad(last, "may be an equation number or a factor")]
+    return row
+
+
+def _open_remarks(row: list[Token], text: str) -> list[Token]:
+    r"""Drop the brackets of `(i = 1, \dots, n)` and `\quad (\text{since } A = A^T)` after an expression."""
+    opened: list[Token] = []
+    for index, token in enumerate(row):
+        if token.matches("BRACKET", "(", "[") and neighbour(row, index, 1).kind not in SCRIPTS | OPERAND_STARTS:
+            inside = prepare(token.parts[0], text, nested=False)
+            first = neighbour(inside, -1, 1)
+            apart = index > 0 and row[index - 1].kind in _JOINTS and (is_complete(opened) or has(opened[-3:], "COMMA"))
+            explains = first.kind == "WORDS" and (apart or connects(first.value))
+            if explains and not has(inside, "RELATION"):
+                opened.append(token.recast("WORDS", f"({_words(inside)})"))
+                continue
+            if explains or _starts_range(solid(inside), 0) or (apart and has(inside, "RELATION")):
+                opened += [
+                    Token("STOP", ";", token.start, token.start),
+                    *inside,
+                    Token("GAP", "", token.end, token.end),
+                ]
+                continue
+        opened.append(token)
+    return opened
+
+
+def _is_punctuation(row: list[Token], index: int, clause: Clause) -> bool:
+    """Whether a colon is that of a sentence, not of `f: A → B`."""
+    if not row[index].matches("RELATION", "colon"):
+        return False
+    before, after = neighbour(row, index, -1), neighbour(row, index, 1)
+    is_signature = any(token.matches("RELATION", "to", "mapsto") for token in _reach(row, index + 1))
+    return before.kind in ("WORDS", "EDGE") or after.kind == "EDGE" or not is_signature or clause.relates
+
+
+def _starts_range(tokens: list[Token], index: int) -> bool:
+    r"""Whether `i = 1, \dots` or `i = 1, 2` starts here."""
+    kinds = " ".join(token.kind for token in solid(tokens[index : index + 12]))
+    return bool(re.match("SYMBOL (COMMA SYMBOL )?RELATION NUMBER (COMMA (NUMBER|DOTS)|DOTS)", kinds))
+
+
+def _reach(row: list[Token], index: int) -> list[Token]:
+    """The tokens from `index` to the next word, stop or arrow."""
+    ends = (at for at in range(index, len(row)) if row[at].kind in ("WORDS", "STOP", "ARROW"))
+    return row[index : next(ends, len(row))]
+
+
+def _begin(clause: Clause, joint: list[Token]) -> None:
+    clause.before = _words(joint)
+    clause.indented = has(joint, "AMP")
+    if governs(clause.before):
+        clause.tokens.append(bad(neighbour(joint, len(joint), -1), "is text that acts on the expression after it"))
+
+
+def _end(clause: Clause, joint: list[Token]) -> None:
+    if not clause.tokens:
+        clause.before = _words(joint)
+        return
+    clause.closed = bool(solid(joint))
+    clause.after = join_words(clause.after, _words(joint))
+    _check_words(clause, joint)
+
+
+def _check_words(clause: Clause, joint: list[Token]) -> None:
+    r"""Words may be a factor, as in `\frac12 \text{squared error}`, unless something sets them apart."""
+    first = neighbour(joint, -1, 1, frozenset({"SPACE"}))
+    if first.kind == "WORDS" and (not is_complete(clause.tokens) or not connects(first.value)):
+        if clause.relates:
+            clause.tokens.append(bad(first, "is text that may be part of the expression"))
+    elif has(joint, "WORDS") and clause.tokens[-1].kind in LINKS:
+        clause.tokens.append(bad(next(token for token in joint if token.kind == "WORDS"), "is text, not an expression"))
+
+
+def _cross(clauses: list[Clause], joint: list[Token], row: list[Token], index: int, text: str) -> None:
+    """Decide what the joint between the last clause and `row[index]` means, and act on it."""
+    clause, token = clauses[-1], row[index]
+    words = _words(joint)
+    if token.kind == "ARROW" or (token.kind == "RELATION" and words.startswith("(")):
+        clause.after = join_words(clause.after, words)
+    elif words:
+        _check_words(clause, joint)
+        clause.closed = True
+        clauses.append(Clause())
+        _begin(clauses[-1], joint)
+        if token.kind in {"RELATION", "OPERATOR", *SCRIPTS} or token.matches("SIGN", "+"):
+            doubt = bad(neighbour(joint, len(joint), -1), "is text that may be part of the expression")
+            clauses[-1].tokens.append(doubt)
+            if token.kind != "RELATION":
+                clause.tokens.append(doubt)
+    elif has(joint, "STOP"):
+        stop = next(part for part in joint if part.kind == "STOP")
+        if stop.value == "." and not has(joint, "GAP", "AMP") and not has(_reach(row, index), "RELATION"):
+            clause.tokens.append(bad(stop, "may be a full stop or a product"))
+        elif token.kind != "RELATION":
+            clauses.append(Clause())
+    elif has(joint, "COMMA"):
+        if token.kind != "RELATION":
+            comma = next(part for part in joint if part.kind == "COMMA")
+            comma.detail = "wide" if has(joint, "GAP", "AMP") else ""
+            clause.tokens.append(comma)
+    elif is_complete(clause.tokens):
+        _cross_space(clauses, joint, row, index, text)
+
+
+def _cross_space(clauses: list[Clause], joint: list[Token], row: list[Token], index: int, text: str) -> None:
+    clause, token = clauses[-1], row[index]
+    amps = sum(part.kind == "AMP" for part in joint)
+    is_wide = has(joint, "GAP") or amps > 1
+    if token.kind == "RELATION" and amps > 1 and clause.relates:
+        clauses.append(Clause([bad(spanning("", "", joint), "starts a second column, whose left side is not known")]))
+    if token.kind not in OPERAND_STARTS | {"BAR"} and not token.matches("SIGN", "-"):
+        return
+    if not joint and not text[token.start - 1].isspace():
+        return
+
+    def both_relate() -> bool:
+        return clause.relates and has(_reach(row, index), "RELATION")
+
+    if token.kind == "SIGN":
+        if (is_wide or amps) and both_relate():
+            clause.tokens.append(bad(token, "may go on with the sum or start a new relation"))
+        return
+    quantifies = bool(joint) and clause.before.endswith(("for all", "exists"))
+    ends_in_zero = clause.tokens[-1].matches("NUMBER", "0") and clause.tokens[-2:][0].kind == "RELATION"
+    is_range = token.kind == "SYMBOL" and _starts_range(row, index) and (bool(joint) or clause.relates)
+    if is_wide or quantifies or is_range or ((len(joint) > 1 or amps or ends_in_zero) and both_relate()):
+        clauses.append(Clause())
+    elif amps and clause.relates:
+        clause.tokens.append(bad(spanning("", "", joint), "may join two factors or part two columns"))
+
+
+def _cut_at_commas(clause: Clause) -> list[Clause]:
+    r"""Part `a = 1, b = 2`, but keep the lists of `i = 1, \dots, n` and `a, b \in R` whole."""
+    commas = [token for token in clause.tokens if token.kind == "COMMA"]
+    if not commas:
+        return [clause]
+    pieces = split(clause.tokens, "COMMA")
+    related = [index for index, piece in enumerate(pieces) if has(piece, *LINKS)]
+    cuts = {_cut_between(pieces, left, right) for left, right in zip(related, related[1:], strict=False)}
+    if related:
+        cuts |= _outer_cuts(pieces, commas, related, clause.before)
+    parts = [Clause(pieces[0], clause.before, indented=clause.indented, aligned=clause.aligned)]
+    for index, comma in enumerate(commas, 1):
+        if _may_be_decimal(pieces[index - 1], comma, pieces[index]):
+            parts[-1].tokens += [bad(comma, "may be a decimal comma"), *pieces[index]]
+        elif index in cuts:
+            parts.append(Clause(pieces[index]))
+        else:
+            parts[-1].tokens += [comma, *pieces[index]]
+    parts[-1].after, parts[-1].closed = clause.after, clause.closed
+    return parts
+
+
+def _cut_between(pieces: list[list[Token]], left: int, right: int) -> int:
+    """The first piece after `left` that belongs to the relation in `right`."""
+    cut = left + 1
+    for index in range(left + 1, right):
+        is_number = all(token.kind in ("NUMBER", "SIGN") for token in pieces[index])
+        if is_number or has(pieces[index - 1][-1:], "DOTS") or (has(pieces[index], "DOTS") and pieces[index][1:]):
+            cut = index + 1
+    return cut
+
+
+def _outer_cuts(pieces: list[list[Token]], commas: list[Token], related: list[int], before: str) -> set[int]:
+    """Where to part what comes before the first relation and after the last."""
+    first, last = related[0], related[-1]
+    cuts = set()
+    if first:
+        subject = pieces[first][: next(at for at, token in enumerate(pieces[first]) if token.kind in LINKS)]
+        quantified = before.endswith(("for all", "exists")) and len(subject) > 1
+        if quantified or has(subject[1:], "SIGN") or any(has(piece, "BIG", "SIGN") for piece in pieces[:first]):
+            cuts.add(first)
+    if last < len(commas) and commas[last].detail == "wide" and not has(pieces[last + 1], "NUMBER", "DOTS"):
+        cuts.add(last + 1)
+    return cuts
+
+
+def _may_be_decimal(left: list[Token], comma: Token, right: list[Token]) -> bool:
+    if not left or len(right) < 2 or not left[-1].kind == right[0].kind == "NUMBER":
+        return False
+    return left[-1].end == comma.start and comma.end == right[0].start and right[1].kind != "DOTS"

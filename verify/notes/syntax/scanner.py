@@ -1,0 +1,78 @@
+"""Cut a formula into commands and single characters, and spell Unicode mathematics as LaTeX."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+from verify.notes.syntax.vocabulary import PLAIN
+
+
+class Atom(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+_ATOM = re.compile(
+    r"(?P<comment>(?<![0-9])%[^\n]*)|(?P<row>\\[ \t]*\n)|\\[a-zA-Z]+|\\.|(?P<raised>[⁰¹²³⁴-⁻⁽⁾ⁿⁱᵀᵗ]+)"
+    r"|(?P<lowered>[₀-₋ₐ-ₜᵢⱼ]+)|\S",
+    re.DOTALL,
+)
+_GREEK_VARIANTS = {
+    "ϵ": r"\epsilon",
+    "ε": r"\varepsilon",
+    "ϕ": r"\phi",
+    "φ": r"\varphi",
+    "ϑ": r"\vartheta",
+    "ℓ": r"\ell",
+}
+_STYLES = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "FRAKTUR": r"\mathfrak", "BOLD": r"\mathbf"}
+_COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde", "\u20d7": r"\vec"}
+_WHOLE = {"√": (r"\sqrt",), "ŷ": (r"\hat", "y"), "ŵ": (r"\hat", "w"), "ȳ": (r"\bar", "y"), "∆": (r"\Delta",)}
+
+
+def scan(text: str) -> list[Atom]:
+    atoms: list[Atom] = []
+    for match in _ATOM.finditer(text):
+        found = match.group()
+        spelled: tuple[str, ...] = (found,)
+        if match.lastgroup == "comment":
+            continue
+        if match.lastgroup == "row":
+            spelled = ("\\\n",)
+        elif match.lastgroup:
+            spelled = ("^" if match.lastgroup == "raised" else "_", "{", *unicodedata.normalize("NFKC", found), "}")
+        elif found in _COMBINING and atoms:
+            base = atoms.pop()
+            atoms += [base._replace(text=_COMBINING[found]), base._replace(end=match.end())]
+            continue
+        elif found in "{}" and atoms and atoms[-1].text == (r"\left" if found == "{" else r"\right"):
+            # Markdown engines eat the backslash of `\left\{`.
+            spelled = ("\\" + found,)
+        elif not found.isascii():
+            spelled = _spell(found)
+        atoms += [Atom(piece, match.start(), match.end()) for piece in spelled]
+    return atoms
+
+
+@cache
+def _spell(character: str) -> tuple[str, ...]:
+    if character in PLAIN or len(character) > 1:
+        return (character,)
+    if character in _GREEK_VARIANTS:
+        return (_GREEK_VARIANTS[character],)
+    if character in _WHOLE:
+        return _WHOLE[character]
+    name = unicodedata.name(character, "")
+    plain = unicodedata.normalize("NFKC", character)
+    if name.startswith("VULGAR FRACTION"):
+        top, _, bottom = plain.partition("⁄")
+        return (r"\frac", "{", *top, "}", "{", *bottom, "}")
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name):
+        letter = greek[2].lower().replace("lamda", "lambda")
+        return ("\\" + (letter if greek[1] == "SMALL" else letter.title()),)
+    if plain == character or len(plain) != 1 or name.startswith(("MODIFIER", "SUPERSCRIPT", "CIRCLED")):
+        return (character,)
+    font = [command for style, command in _STYLES.items() if style in name][:1]
+    return (*font, *((plain,) if plain.isascii() else _spell(plain)))

@@ -1,0 +1,99 @@
+"""Signs typed as several characters, and neighbours that have two readings."""
+
+import re
+
+from verify.notes.syntax.delimiters import pair_angles, pair_brackets
+from verify.notes.syntax.tokens import (
+    OPERAND_ENDS,
+    OPERAND_STARTS,
+    SPACING,
+    Token,
+    bad,
+    has,
+    neighbour,
+    spanning,
+)
+from verify.notes.syntax.words import settle_words
+
+_COMPOUNDS = {
+    ("<", "=", ">"): ("ARROW", "<=>"),
+    ("=", "=", ">"): ("ARROW", "=>"),
+    ("-", "-", ">"): ("RELATION", "to"),
+    ("=", ">"): ("ARROW", "=>"),
+    ("-", ">"): ("RELATION", "to"),
+    ("<", "="): ("RELATION", "<="),
+    (">", "="): ("RELATION", ">="),
+    ("=", "="): ("RELATION", "="),
+    ("<", "<"): ("RELATION", "ll"),
+    (">", ">"): ("RELATION", "gg"),
+    ("colon", "="): ("RELATION", ":="),
+    ("=", "colon"): ("RELATION", "=:"),
+}
+_TYPED_TIMES = re.compile(r"[0-9}]\s*X\s*[0-9]+\s*[Xx]\s*[0-9]")
+_SHORT_SPACING = frozenset({"SPACE"})
+
+
+def prepare(tokens: list[Token], text: str, nested: bool) -> list[Token]:
+    """Pair the brackets of one level and settle what each of its tokens is."""
+    tokens = _join_signs(pair_angles(pair_brackets(_join_dots(tokens))), text)
+    tokens = settle_words(tokens, nested)
+    return [_in_context(tokens, index, text) for index in range(len(tokens))]
+
+
+def _join_dots(tokens: list[Token]) -> list[Token]:
+    joined: list[Token] = []
+    for token in tokens:
+        last = joined[-1] if joined else None
+        is_dot = token.matches("STOP", ".") or token.matches("OPERATOR", "cdot")
+        if last and ((is_dot and last.value == token.value) or (token.kind == last.kind == "DOTS")):
+            joined[-1] = spanning("DOTS", token.value, [last, token])
+        elif last and last.kind == token.kind == "WORDS" and token.value != "and":
+            joined[-1] = Token("WORDS", f"{last.value} {token.value}", last.start, token.end, last.detail)
+        elif token.matches("BIG", "min", "max") and neighbour(joined, len(joined), -1).matches("NAME", "arg"):
+            while (last := joined.pop()).kind in SPACING:
+                pass
+            joined.append(spanning("BIG", "arg" + token.value, [last, token]))
+        else:
+            joined.append(token)
+    return joined
+
+
+def _join_signs(tokens: list[Token], text: str) -> list[Token]:
+    joined: list[Token] = []
+    index = 0
+    while index < len(tokens):
+        token, size = tokens[index], 1
+        if token.kind in ("RELATION", "SIGN"):
+            for size_tried in (3, 2):
+                run = tokens[index : index + size_tried]
+                compound = _COMPOUNDS.get(tuple(part.value for part in run))
+                if compound and all(part.kind in ("RELATION", "SIGN") for part in run):
+                    token, size = spanning(*compound, run), len(run)
+                    break
+        elif token.kind == "BAD" and text[token.start : token.end + 1] == "!=" and index + 1 < len(tokens):
+            token, size = spanning("RELATION", "!=", tokens[index : index + 2]), 2
+        joined.append(token)
+        index += size
+    return joined
+
+
+def _in_context(tokens: list[Token], index: int, text: str) -> Token:
+    token = tokens[index]
+    if token.kind not in ("SYMBOL", "STOP", "NUMBER", "COMMA"):
+        return token
+    before, after = neighbour(tokens, index, -1, _SHORT_SPACING), neighbour(tokens, index, 1, _SHORT_SPACING)
+    if token.matches("SYMBOL", r"\Sigma", r"\Pi"):
+        under = [script for script in tokens[index + 1 : index + 3] if script.kind == "SUB"]
+        if under and after.kind in ("SUB", "SUP") and has(under[0].parts[0], "RELATION"):
+            return token.recast("BIG", "sum" if token.value == r"\Sigma" else "prod")
+    elif token.kind == "SYMBOL" and after.kind == "NUMBER" and not after.detail:
+        if token.value in "Xx" and before.kind in ("NUMBER", "ROOT") and _TYPED_TIMES.search(text):
+            return token.recast("OPERATOR", "times")
+        if token.end == after.start and text[token.end - 1] == token.value:
+            return bad(spanning("", "", [token, after]), "may be a product or may have lost a `_` or `^`")
+    elif token.matches("STOP", ".") and before.kind in OPERAND_ENDS and after.kind in OPERAND_STARTS:
+        if (before.end == token.start) == (token.end == after.start):
+            return token.recast("OPERATOR", "cdot")
+    elif token.kind == "NUMBER" and index and tokens[index - 1].kind == "NUMBER":
+        return bad(spanning("", "", [before, token]), "is two numbers with no sign between them")
+    return token

@@ -1,0 +1,182 @@
+"""Flatten the nested tokens of one side into the terminals of the grammar."""
+
+import re
+from collections.abc import Iterator
+
+from verify.notes.syntax.delimiters import pair_bars
+from verify.notes.syntax.spellings import prepare
+from verify.notes.syntax.tokens import (
+    MAX_NESTING,
+    OPERAND_STARTS,
+    SPACING,
+    Token,
+    TooDeep,
+    bad,
+    has,
+    is_complete,
+    neighbour,
+    solid,
+    split,
+)
+
+Terminals = Iterator[tuple[str, Token]]
+
+_SCRIPT_MARKS = {"star": "star", "+": "plus", "-": "minus", "perp": "perp"}
+_OTHERWISE = re.compile(r"(?i)\W*(?:otherwise|else|o\.?w\.?|o/w|others?|sinon|sonst|иначе|其他|其它|否则|それ以外)\W*")
+_IF = re.compile(r"(?i)\W*(?:if|for|when|si|falls|wenn|если|при|若|当|如果)\W*")
+
+
+class Stream:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.depth = 0
+
+    def level(self, tokens: list[Token], in_bracket: bool = False) -> Terminals:
+        """The terminals of prepared tokens."""
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            raise TooDeep
+        tokens = _with_bars([token for token in tokens if token.kind not in SPACING | {"LABEL"}], in_bracket)
+        for index, token in enumerate(tokens):
+            if token.kind == "COMMA" or (in_bracket and _separates(token)):
+                yield ("SEPARATOR" if in_bracket else "_COMMA"), token
+            elif token.matches("OPERATOR", "cdot") and _stands_alone(tokens, index):
+                yield "MARK", token.recast("MARK", "blank")
+            elif token.matches("OPERATOR", "slash") and neighbour(tokens, index, 1).kind == "SIGN":
+                yield "BAD", bad(token, "divides by a signed term with no brackets")
+            elif token.parts:
+                yield from self.holder(token)
+            else:
+                yield token.kind, token
+        self.depth -= 1
+
+    def holder(self, token: Token) -> Terminals:
+        if token.kind == "BRACKET":
+            inside = prepare(token.parts[0], self.text, nested=True)
+            yield "BRACKET", token
+            if _may_be_a_vector(inside, token.value):
+                yield "BAD", bad(token, "may be a product or a vector with spaces between its entries")
+            yield from self.level(inside, in_bracket=True)
+        elif token.kind in ("SUB", "SUP", "ACCENT"):
+            yield token.kind, token
+            yield from self.argument(token.parts[0] if token.kind == "ACCENT" else _script(token.parts[0]), token)
+            return
+        elif token.kind == "MATRIX":
+            yield from self.matrix(token)
+        elif token.kind == "CASES":
+            yield from self.cases(token)
+        else:
+            yield "_" + token.kind, token
+            for part in token.parts:
+                yield from self.argument(part, token)
+            if token.kind == "FRACTION":
+                return
+        yield "_END", token
+
+    def argument(self, tokens: list[Token], owner: Token) -> Terminals:
+        yield "_BEGIN", owner
+        yield from self.level(prepare(tokens, self.text, nested=True))
+        yield "_END", owner
+
+    def matrix(self, token: Token) -> Terminals:
+        yield "_MATRIX", token
+        rows = [[cell for cell in split(row, "AMP")] for row in split(token.parts[0], "ROW") if solid(row)]
+        for row in rows:
+            cells = [_unpunctuated(cell) for cell in row]
+            if any(has(cell, "DOTS") and len(solid(cell)) == 1 for cell in cells):
+                cells = [cell for cell in cells if solid(cell)]
+            if len(cells) == 1 and len(rows) == 1 and has(cells[0], "COMMA"):
+                cells = split(prepare(cells[0], self.text, nested=True), "COMMA")
+            yield "_ROW", token
+            for cell in cells:
+                if _may_be_a_vector(cell, "[") and len(rows) == 1:
+                    yield "BAD", bad(token, "seems to have lost the marks between its entries")
+                yield from self.argument(cell, token)
+
+    def cases(self, token: Token) -> Terminals:
+        yield "_CASES", token
+        for row in split(token.parts[0], "ROW"):
+            if solid(row):
+                value, condition = _branch(prepare(row, self.text, nested=False))
+                yield "_ROW", token
+                yield from self.argument(value, token)
+                if condition:
+                    yield from self.argument(condition, token)
+
+
+def _separates(token: Token) -> bool:
+    return token.kind == "BAR" or token.matches("STOP", ";") or token.matches("RELATION", "colon")
+
+
+def _stands_alone(tokens: list[Token], index: int) -> bool:
+    return all(neighbour(tokens, index, step).kind in ("EDGE", "COMMA", "STOP") for step in (-1, 1))
+
+
+def _with_bars(tokens: list[Token], in_bracket: bool) -> list[Token]:
+    if (paired := pair_bars(tokens)) is not None:
+        return paired
+    first = next(index for index, token in enumerate(tokens) if token.kind == "BAR")
+    if in_bracket and tokens[first].value == "|" and first and (rest := pair_bars(tokens[first + 1 :])):
+        return [*tokens[: first + 1], *rest]
+    return [bad(tokens[first], "has no partner")]
+
+
+def _script(tokens: list[Token]) -> list[Token]:
+    """In a script, `*`, `+` and `-` may be marks, `max` is a name, and a new row is a comma."""
+    content = solid(tokens)
+    script = []
+    for index, token in enumerate(tokens):
+        is_sign = token.kind in ("SIGN", "OPERATOR", "RELATION") and token.value in _SCRIPT_MARKS
+        at_an_end = bool(content) and (token is content[0] or token is content[-1])
+        if is_sign and (len(content) == 1 or (token.value == "star" and at_an_end)):
+            token = token.recast("MARK", _SCRIPT_MARKS[token.value])
+        elif token.kind == "PRIME" and content[0].kind == "PRIME":
+            token = token.recast("MARK", "prime")
+        elif token.kind == "BIG" and len(content) == 1:
+            token = token.recast("NAME")
+        elif token.kind == "ROW" and all(neighbour(tokens, index, step).kind != "EDGE" for step in (-1, 1)):
+            token = token.recast("COMMA", ",")
+        elif token.matches("RELATION", "colon") and has(content[index + 1 :], "RELATION"):
+            token = token.recast("COMMA", ",")
+        script.append(token)
+    return script
+
+
+def _may_be_a_vector(tokens: list[Token], opening: str) -> bool:
+    r"""Whether `[a \quad b]` or `[x_1 x_2 \dots x_n]` may list entries."""
+    if opening not in "([" or has(tokens, "COMMA"):
+        return False
+    wide = ("GAP", "AMP", "ROW") + (("SPACE", "DOTS") if opening == "[" and not has(tokens, "SIGN", "BIG") else ())
+    return any(
+        token.kind in wide and is_complete(tokens[:index]) and neighbour(tokens, index, 1).kind in OPERAND_STARTS
+        for index, token in enumerate(tokens)
+    )
+
+
+def _unpunctuated(tokens: list[Token]) -> list[Token]:
+    end = len(tokens)
+    while end and tokens[end - 1].kind in SPACING | {"COMMA", "STOP"}:
+        end -= 1
+    return tokens[:end]
+
+
+def _branch(row: list[Token]) -> tuple[list[Token], list[Token]]:
+    """The value and the condition in a row of cases. The condition is empty for "otherwise"."""
+    cuts = (
+        index
+        for index, token in enumerate(row)
+        if token.kind in ("AMP", "COMMA", "GAP", "WORDS") and is_complete(row[:index])
+    )
+    cut = next(cuts, None)
+    if cut is None:
+        return [bad(solid(row)[0], "starts a case that has no condition")], []
+    rest = _unpunctuated(row[cut:])
+    while rest and rest[0].kind in SPACING | {"COMMA"}:
+        rest = rest[1:]
+    if len(rest) == 1 and rest[0].kind in ("WORDS", "NAME") and _OTHERWISE.fullmatch(rest[0].value):
+        return row[:cut], []
+    if rest and rest[0].kind == "WORDS" and _IF.fullmatch(rest[0].value):
+        rest = rest[1:]
+    if len(rest) == 1 and rest[0].matches("BRACKET", "("):
+        rest = rest[0].parts[0]
+    return row[:cut], rest or [bad(row[cut], "is followed by no condition")]

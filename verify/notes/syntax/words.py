@@ -1,0 +1,128 @@
+r"""Tell words from names and from products: `where`, `exp` and `AXB` are all runs of letters."""
+
+import re
+
+from verify.notes.syntax.tokens import OPERAND_ENDS, SCRIPTS, Token, bad, neighbour
+
+_BIG = {
+    **{name: name for name in ("min", "max", "argmin", "argmax", "sup", "inf", "lim")},
+    **dict.fromkeys(("minimize", "minimise"), "min"),
+    **dict.fromkeys(("maximize", "maximise"), "max"),
+}
+_NAMES = re.compile(
+    r"(?i:exp|log|ln|sinh?|cosh?|tanh?|sign|sgn|det|trace|diag|rank|arg|softmax|sigmoid|relu|logit|var|cov|const|old|new"
+    r"|opt|span|dim|vec|abs|err|reg|std|val|sum|avg|erf|dom)|RSS|MSE|SSE|SSR|SST|TSS|ESS|RMSE|MAE|NLL|MLE|MAP|OLS|SVM|RBF"
+)
+_APPLIED_ONLY = frozenset({"tr", "Tr", "Pr", "KL"})
+"""Names only before a bracket: elsewhere `tr` may be t times r."""
+_EMBEDDED = re.compile(r"([a-zA-Z]?)(log|exp|tanh|ln)([a-zA-Z]?)")
+_CONNECTING = re.compile(
+    r"""\W*(?:(?:s\.\s?t|st|i\.\s?e|e\.\s?g|subject\s?to|subj|such|where|with|when(?:ever)?|while|if|iff|for(?:\s?all)?|and|or
+    |then|so|thus|hence|therefore|since|because|as|by|from|using|given|provided|assuming|otherwise|else|let|is|are|has
+    |have|holds|which|that|but|we|gives|exists|implies|yields|unless|at|in|on|can|must
+    |donde|con|para|si|sujeto|onde|com|sujeito|où|avec|pour|et|donc|sinon|wobei|mit|für|und|falls|wenn|sonst|dove|per
+    |где|при|если|для|и|или|иначе)\b
+    |其中|且|或|当|若|如果|则|即|令|所以|因此|因为|由于|对于|对|使得|满足|其他|其它|否则|为|是|ただし|但し|ここで|より|かつ|なので|のとき|とき
+    |단|여기서)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_BARE_WORDS = re.compile(
+    r"(?i:where|with|when|for|forall|and|then|thus|hence|since|because|let|otherwise|else|subject|such|the|are|can|iff)"
+)
+_SHORT_WORDS = frozenset({"if", "is", "or", "so", "If", "So"})
+_WORDS_AFTER_WORDS = frozenset({"to", "be", "as", "of", "in", "we", "an", "it", "on", "at"})
+_PART_OF_A_TERM = re.compile(r"\b(?:of|times|plus|minus|over|twice|half|not)\s*$", re.IGNORECASE)
+
+
+def connects(words: str) -> bool:
+    """Whether the words start a new clause, so that the expression before them is surely whole."""
+    return bool(_CONNECTING.match(words)) or words.lstrip().startswith(("(", "[", "（", ",", ".", ";"))
+
+
+def governs(words: str) -> bool:
+    """Whether the words act on what follows them, as in "the gradient of f"."""
+    return bool(_PART_OF_A_TERM.search(words))
+
+
+def named(word: str, at: Token) -> Token:
+    big = _BIG.get(word.lower())
+    return at.recast("BIG", big) if big else at.recast("NAME", word)
+
+
+def is_name(word: str) -> bool:
+    return word.lower() in _BIG or bool(_NAMES.fullmatch(word))
+
+
+def _looks_like_a_word(run: str) -> bool:
+    letters = sorted(map(ord, set(run.lower())))
+    alphabetical = letters[-1] - letters[0] < len(letters)
+    return bool(re.fullmatch("[A-Za-z][a-z]{3,}", run) and re.search("[aeou]", run)) and not alphabetical
+
+
+def read_letters(run: Token, text: str, in_script: bool, after_words: bool) -> list[Token]:
+    """Read a run of ASCII letters in mathematics, whose font is its `detail`."""
+    word, font = run.value, run.detail
+    before, after = text[max(run.start - 1, 0) : run.start], text[run.end : run.end + 12]
+    if len(word) > 1:
+        applied = re.match(r"[\s}]*(?:[(\[]|\\left|\\[bB]ig|\\\{)", after)
+        if is_name(word) or (word in _APPLIED_ONLY and (applied or font == "roman")):
+            return [named(word, run)]
+        apart = not before.strip("{~ \n") and not after[:1].strip("}~\\.,;: \n")
+        if not in_script and (_BARE_WORDS.fullmatch(word) or (word in _SHORT_WORDS and apart)):
+            return [run.recast("WORDS")]
+        if after_words and apart and word.islower() and (len(word) > 2 or word in _WORDS_AFTER_WORDS):
+            return [run.recast("WORDS")]
+        if (embedded := _EMBEDDED.fullmatch(word)) and (embedded[2] != "ln" or embedded[3] or applied):
+            return [
+                run.recast("NAME", part) if len(part) > 1 else Token("SYMBOL", part, run.start, run.end, font)
+                for part in embedded.groups()
+                if part
+            ]
+        if font == "roman" and len(word) == 2 and word[0] == "d" and not in_script:
+            return [Token("SYMBOL", "d", run.start, run.end, font), Token("SYMBOL", word[1], run.start, run.end)]
+        upright = font in ("roman", "italic") and (in_script or len(word) > 2)
+        if upright or _looks_like_a_word(word):
+            return [run.recast("NAME")]
+    return [Token("SYMBOL", letter, run.start, run.end, font) for letter in word]
+
+
+def read_text(words: str, at: Token, font: str) -> list[Token]:
+    r"""Read the argument of `\text`. What its neighbours must decide is left as WORDS."""
+    word = re.sub(r"\\[ ,;:!]|\\q?quad|~|\s+", " ", words).strip()
+    if not word:
+        return [at.recast("SPACE")]
+    if re.fullmatch(r"[a-zA-Z]", word):
+        return [Token("SYMBOL", word, at.start, at.end, font)]
+    if re.fullmatch(r"\d+(\.\d+)?", word, re.ASCII):
+        return [Token("NUMBER", word, at.start, at.end, font if font == "bold" else "")]
+    if word in (",", ".", ";"):
+        return [at.recast("COMMA" if word == "," else "STOP", word)]
+    joined = word.replace(" ", "").removesuffix(".")
+    if is_name(joined) or joined in _APPLIED_ONLY:
+        return [named(joined, at)]
+    return [Token("WORDS", word, at.start, at.end, "apart" if words != words.lstrip() else "")]
+
+
+def settle_words(tokens: list[Token], nested: bool) -> list[Token]:
+    r"""Make names of the words that stand where only an operand can, as in `\text{loss} = a + \text{penalty}`."""
+    settled = []
+    for index, token in enumerate(tokens):
+        if token.kind == "WORDS":
+            before, after = neighbour(tokens, index, -1), neighbour(tokens, index, 1)
+            follows_operand = before.kind in OPERAND_ENDS or before.kind == "BAR"
+            starts_row = neighbour(tokens, index, -1, frozenset({"SPACE", "GAP", "AMP"})).kind in ("ROW", "EDGE")
+            applied = after.kind == "BRACKET" and after.start == token.end and " " not in token.value
+            if nested and before.kind == after.kind == "EDGE":
+                token = token.recast("NAME")
+            elif not connects(token.value) and not token.value.endswith(":") and (
+                before.kind in ("SIGN", "OPERATOR", "RELATION", "BIG")
+                or (after.kind in SCRIPTS and after.start == token.end)
+                or (applied and not token.detail)
+                or (after.kind in ("RELATION", "SIGN", "OPERATOR") and (starts_row or not follows_operand))
+                or (nested and not follows_operand)
+            ):  # fmt: skip
+                token = token.recast("NAME")
+            elif nested:
+                token = bad(token, "is text inside an expression")
+        settled.append(token)
+    return settled
