@@ -45,7 +45,7 @@ def solve(design: Design, Y: Array, *, all_digits: bool = False, stable: bool = 
     for y, mean, moment, size in zip(Y, means, moments.T, linalg.norm(centred, axis=0), strict=True):
         v = _refine(design, factor, y, mean, moment, all_digits)
         # The shortest w can set huge columns against each other, so that rounding w would spoil the fit.
-        if EPSILON * _shares(design, factor, v).sum() > 1e-9 * size and (
+        if EPSILON * _shares(design, factor, v).sum() > 1e-8 * size and (
             balanced := balanced or next(candidates, None)
         ):
             other = _refine(design, balanced, y, mean, moment, all_digits)

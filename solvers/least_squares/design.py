@@ -39,7 +39,8 @@ class Design:
         self, X: Array, weights: Array, intercept: bool, alpha: float, threads: int | None, low: Array | None = None
     ) -> None:
         """`weights` are positive. `low` holds the low parts of a double-double X."""
-        self.X, self.intercept = np.ascontiguousarray(X).view(), intercept
+        # A large X is read in place in any layout. For a small one, a copy is cheaper than compiling for its layout.
+        self.X, self.intercept = (X if X.size > 2**22 else np.ascontiguousarray(X)).view(), intercept
         self.X.flags.writeable = False  # One compiled version then serves read-only input too.
         self.low = np.empty((0, X.shape[1])) if low is None else low
         self.weight_unit = float(reciprocal_power_of_two(weights.max()))

@@ -103,11 +103,13 @@ def orthogonal(design: Design, root: Array) -> Iterator[Factor]:
     """Factors from any `root` with rootᵀroot = AᵀA, for a design of any rank.
 
     The rank is the number of singular values above 1 when each column is measured in its own noise, so it does not
-    depend on the columns' units. If it is not full, the first factor leads to the shortest solution, and the second to
-    the solution with the least cancellation between columns.
+    depend on the columns' units. If it is not full, the first factor leads to the shortest solution, and, without a
+    penalty, a second to the solution with the least cancellation between columns.
     """
     damping = np.sqrt(design.penalty[design.varies])
-    stacked = np.vstack([root, np.diag(damping)]) if damping.any() and len(root) >= len(damping) else root
+    # A penalty is more rows. Where those cost too much, the search keeps to A's row space, which holds the answer.
+    affordable = len(damping) <= max(2 * len(root), 1000)
+    stacked = np.vstack([root, np.diag(damping)]) if damping.any() and affordable else root
     norms = np.hypot(linalg.norm(root, axis=0), damping)
     noise = _noise(design, linalg.norm(stacked, axis=0), are_whole(design.X)[design.varies]) + np.finfo(np.float64).tiny
     _, singular, directions = linalg.svd(stacked / noise, full_matrices=False)
@@ -130,7 +132,8 @@ def orthogonal(design: Design, root: Array) -> Iterator[Factor]:
     lengths = np.maximum(unit.min() / unit, 1e-140)
     basis = _echelon(directions[:rank], noise * lengths, min(rate, np.sqrt(EPSILON))) * lengths[:, None]
     yield restricted_to(basis / np.abs(basis).max(axis=0))
-    yield restricted_to(directions[:rank].T / noise[:, None])
+    if not damping.any():
+        yield restricted_to(directions[:rank].T / noise[:, None])
 
 
 def _echelon(directions: Array, scales: Array, uncertainty: float) -> Array:

@@ -1,8 +1,8 @@
 """The compiled passes over the data, in double-double arithmetic.
 
 A double-double number is a pair (high, low) of floats that stands for their exact sum, about 32 digits. Sums and
-products of floats are split into such pairs without error (Ogita, Rump and Oishi, "Accurate sum and dot product", 2005).
-No loop here may be compiled with `fastmath`, which would simplify the error terms to zero.
+products of floats are split into such pairs without error (Ogita, Rump and Oishi, "Accurate sum and dot product",
+2005). No loop here may be compiled with `fastmath`, which would simplify the error terms to zero.
 """
 
 from typing import Any

@@ -122,6 +122,16 @@ def test_wide_designs(alpha, solver):
     assert_exact(Ridge(alpha, solver=solver), X, y, weights, rtol=1e-11)
 
 
+@pytest.mark.parametrize("columns", [9, 1100])
+def test_wide_ridge_with_offsets_and_scales(columns):
+    rng = np.random.default_rng(8)
+    X = (rng.integers(0, 4, (4, columns)) + rng.choice([0, 4e9], columns)) * 2.0 ** rng.integers(-20, 21, columns)
+    y, A = rng.normal(size=4), rational(X)
+    dual = (A * A.transpose() + rational(np.eye(4))).solve(rational(y[:, None]))
+    w = np.array([float(value) for value in (A.transpose() * dual).entries()])
+    assert np.linalg.norm(Ridge(fit_intercept=False).fit(X, y).coef_ - w) <= 1e-5 * np.linalg.norm(w)
+
+
 def test_columns_that_differ_only_by_rounding_are_dependent():
     rng = np.random.default_rng(2)
     celsius, shares = rng.normal(15, 0.1, 500), rng.dirichlet(np.ones(9), 500)
