@@ -20,7 +20,7 @@ from joblib import ParallelBackendBase
 
 from verify.errors import InputError
 
-WAIT_SECONDS = 30
+CONNECT_SECONDS, WAIT_SECONDS = 10, 30
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -28,7 +28,7 @@ _ONE_AT_A_TIME = threading.Lock()
 def connect(address: str) -> Iterator[Client]:
     """A client of a cluster that has a worker, and whose workers run this release of mlverify."""
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:

@@ -46,5 +46,5 @@ def _command(level: str, case: Case) -> str:
 
 def _in_repository(path: str) -> str:
     """GitHub looks for the file from the repository's root, whatever folder the step runs in."""
-    root, file = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve(), Path(path).resolve()
+    root, file = Path(os.path.abspath(os.environ.get("GITHUB_WORKSPACE", "."))), Path(os.path.abspath(path))
     return file.relative_to(root).as_posix() if file.is_relative_to(root) else path

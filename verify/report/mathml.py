@@ -5,6 +5,7 @@ and attributes of plain typesetting pass, and all text is escaped.
 """
 
 import json
+import math
 import re
 import unicodedata
 from html import unescape
@@ -24,6 +25,7 @@ _ATTRIBUTES = {"stretchy", "fence", "form", "accent", "movablelimits", "displays
 _LENGTHS = {"width", "minsize", "maxsize", "linethickness"}
 _SMALL_LENGTH = re.compile(r"\d(\.\d+)?(em|ex|pt)?")
 _LONGEST = 10_000
+_SIZE_BEFORE_BREAK = dict.fromkeys("=≤≥⇒⟹⇔⟺", 8) | dict.fromkeys("+−", 25)
 _STYLED = {"bold", "bold-italic", "double-struck", "script", "fraktur", "sans-serif", "monospace"}
 
 _ALIGNED = re.compile(r"\\(begin|end)\s*\{(?:aligned|align|alignat|eqnarray|flalign|gather|gathered|multline)\*?\}")
@@ -44,10 +46,27 @@ def typeset(latex: str, display: bool = False) -> Markup:
     prepared = _ALIGNED.sub(r"\\\1{split}", _UNSHOWN.sub("", latex))
     try:
         tree = convert_to_element(prepared, display="block" if display else "inline")
-        body = Markup().join(map(_written, tree))
+        pieces = [Markup().join(map(_written, piece)) for piece in _breakable(tree[0])]
     except Exception:  # Its errors on malformed LaTeX share no base class.
         return source
-    return Markup('<math displaystyle="{}">{}</math>').format("true" if display else "false", body)
+    element = Markup('<math displaystyle="{}">{}</math>')
+    return Markup().join(element.format("true" if display else "false", piece) for piece in pieces)
+
+
+def _breakable(row: Element) -> list[list[Element]]:
+    """Browsers break no line inside a <math>, so a long formula is cut before its relations and between its terms."""
+    pieces: list[list[Element]] = [[]]
+    size = 0
+    for element in row:
+        sign = unescape(element.text or "") if element.tag == "mo" else ""
+        after_operand = size > 0 and (pieces[-1][-1].tag != "mo" or unescape(pieces[-1][-1].text or "") in ")]‖")
+        if after_operand and size >= _SIZE_BEFORE_BREAK.get(sign, math.inf):
+            element.set("form", "infix")
+            pieces.append([])
+            size = 0
+        pieces[-1].append(element)
+        size += sum(part.tag in _TOKENS for part in element.iter())
+    return pieces
 
 
 def sentence(text: str) -> Markup:
