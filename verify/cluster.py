@@ -4,6 +4,7 @@ joblib's own Dask backend moves large arguments to a worker ahead of their task.
 the call then never returns. Here each task holds its arguments, so the scheduler can give it to another worker.
 """
 
+import logging
 import multiprocessing
 import threading
 import warnings
@@ -31,7 +32,7 @@ def connect(address: str) -> Iterator[Client]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    with _unlogged(), client:
         try:
             client.wait_for_workers(1, timeout=WAIT_SECONDS)
         except TimeoutError:
@@ -42,6 +43,18 @@ def connect(address: str) -> Iterator[Client]:
                 has = theirs if isinstance(theirs, str) else "none"
                 raise InputError(f"the Dask worker at {worker} needs mlverify {ours}, and has {has}")
         yield client
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """Dask logs pages of traceback when its scheduler is lost, which the caller is told in one line."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _run(pickled: bytes) -> Any:

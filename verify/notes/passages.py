@@ -1,6 +1,7 @@
 """A document's paragraphs and displayed formulas, which the HTML report sets the steps among."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from verify.findings import Passage
@@ -15,7 +16,8 @@ def passages(document: Document) -> tuple[Passage, ...]:
         if isinstance(segment, Formula) and segment.display:
             runs += [[segment], []]
         elif isinstance(segment, Formula | Prose):
-            for count, piece in enumerate(_paragraphs(segment) if isinstance(segment, Prose) else [segment]):
+            pieces: Sequence[Prose | Formula] = _paragraphs(segment) if isinstance(segment, Prose) else [segment]
+            for count, piece in enumerate(pieces):
                 if count or (runs[-1] and _home(runs[-1][0].place) != _home(piece.place)):
                     runs.append([])
                 runs[-1].append(piece)

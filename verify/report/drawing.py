@@ -127,7 +127,7 @@ def _over_a_plane(picture: Picture, panel: Panel, values: Array | None) -> Panel
         contours = contour_generator(x(picture.axes[0]), y(picture.axes[1]), values, fill_type="OuterOffset")
 
         def level_lines(*levels: float) -> str:
-            return "".join(_path(*np.transpose(line)) for level in levels for line in contours.lines(level))
+            return "".join(_path(*np.asarray(line).T) for level in levels for line in contours.lines(level))
 
         if picture.kind == "classification":
             panel.curve, panel.margins = level_lines(0), level_lines(-1, 1)

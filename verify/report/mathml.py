@@ -5,7 +5,6 @@ and attributes of plain typesetting pass, and all text is escaped.
 """
 
 import json
-import math
 import re
 import unicodedata
 from html import unescape
@@ -25,13 +24,21 @@ _ATTRIBUTES = {"stretchy", "fence", "form", "accent", "movablelimits", "displays
 _LENGTHS = {"width", "minsize", "maxsize", "linethickness"}
 _SMALL_LENGTH = re.compile(r"\d(\.\d+)?(em|ex|pt)?")
 _LONGEST = 10_000
-_SIZE_BEFORE_BREAK = dict.fromkeys("=≤≥⇒⟹⇔⟺", 8) | dict.fromkeys("+−", 25)
+_RELATIONS = set("=≔≤≥⇒⟹⇔⟺⟶⟸⪰≻")
+_FUNCTIONS = {"log", "ln", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh"}
+_SIZE_BEFORE_BREAK = dict.fromkeys(_RELATIONS, 8) | dict.fromkeys("+−", 25)
 _STYLED = {"bold", "bold-italic", "double-struck", "script", "fraktur", "sans-serif", "monospace"}
 
-_ALIGNED = re.compile(r"\\(begin|end)\s*\{(?:aligned|align|alignat|eqnarray|flalign|gather|gathered|multline)\*?\}")
-_UNSHOWN = re.compile(
-    r"\\(?:label|tag\*?)\s*\{[^{}]*\}|\\(?:nonumber|notag)\b|\\(?:begin|end)\s*\{(?:equation|displaymath)\*?\}"
-)
+# Spellings that latex2mathml lacks or sets badly, each with one that it knows.
+_RESPELLINGS = {
+    r"\\(?:label|tag\*?)\s*\{[^{}]*\}|\\(?:nonumber|notag)\b": "",
+    r"\\(?:begin|end)\s*\{(?:equation|displaymath)\*?\}": "",
+    r"\\(begin|end)\s*\{(?:aligned|align|alignat|eqnarray|flalign|gather|gathered|multline)\*?\}": r"\\\1{split}",
+    r"(?<!\\)\|\|": r"\\|",
+    r":=|\\coloneqq\b": "≔",
+    r"\\arg(?![a-z])": r"\\operatorname{arg}",
+    r"\\infin\b": r"\\infty",
+}
 # latex2mathml expands macros without a limit.
 _DEFINES_MACRO = re.compile(r"\\(?:[a-z]*command|[gex]?def|let|DeclareMathOperator|[a-z]*environment)(?![a-zA-Z])")
 _INLINE = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
@@ -43,9 +50,11 @@ def typeset(latex: str, display: bool = False) -> Markup:
     source = Markup("<code>{}</code>").format(printable(shorten(latex, _LONGEST)))
     if len(latex) > _LONGEST or _DEFINES_MACRO.search(latex):
         return source
-    prepared = _ALIGNED.sub(r"\\\1{split}", _UNSHOWN.sub("", latex))
+    for spelling, known in _RESPELLINGS.items():
+        latex = re.sub(spelling, known, latex)
     try:
-        tree = convert_to_element(prepared, display="block" if display else "inline")
+        tree = convert_to_element(latex, display="block" if display else "inline")
+        _respace(tree)
         pieces = [Markup().join(map(_written, piece)) for piece in _breakable(tree[0])]
     except Exception:  # Its errors on malformed LaTeX share no base class.
         return source
@@ -53,15 +62,35 @@ def typeset(latex: str, display: bool = False) -> Markup:
     return Markup().join(element.format("true" if display else "false", piece) for piece in pieces)
 
 
+def _text(element: Element) -> str:
+    return re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda code: unescape(code[0]), element.text or "")
+
+
+def _respace(tree: Element) -> None:
+    """Space signs as TeX does: a browser goes by the element's name and position alone."""
+    for parent in tree.iter():
+        after_operand = False
+        for element in parent:
+            text = _text(element)
+            if text in _RELATIONS:
+                element.tag = "mo"
+                element.set("stretchy", "false")
+            elif text in ("|", "‖", "∂", "∇", "⊤", "/") and element.get("stretchy") != "true":
+                element.tag = "mi"
+                element.set("mathvariant", "normal")
+            if element.tag == "mo" and text in _SIZE_BEFORE_BREAK:
+                element.set("form", "infix" if after_operand or text in _RELATIONS else "prefix")
+            elif element.tag == "mi" and text in _FUNCTIONS:
+                element.text = f"\N{HAIR SPACE}{text}\N{THIN SPACE}"
+            after_operand = element.tag != "mo" or text in (")", "]", "}", "⟩", "!", "…", "⋯")
+
+
 def _breakable(row: Element) -> list[list[Element]]:
     """Browsers break no line inside a <math>, so a long formula is cut before its relations and between its terms."""
     pieces: list[list[Element]] = [[]]
     size = 0
     for element in row:
-        sign = unescape(element.text or "") if element.tag == "mo" else ""
-        after_operand = size > 0 and (pieces[-1][-1].tag != "mo" or unescape(pieces[-1][-1].text or "") in ")]‖")
-        if after_operand and size >= _SIZE_BEFORE_BREAK.get(sign, math.inf):
-            element.set("form", "infix")
+        if element.get("form") == "infix" and size >= _SIZE_BEFORE_BREAK[_text(element)]:
             pieces.append([])
             size = 0
         pieces[-1].append(element)
@@ -95,7 +124,7 @@ def _written(element: Element) -> Markup:
         for name, setting in element.attrib.items()
         if name in _ATTRIBUTES or (name in _LENGTHS and _SMALL_LENGTH.fullmatch(setting))
     }
-    text = printable(re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda code: unescape(code[0]), element.text or ""))
+    text = printable(_text(element))
     variant = element.get("mathvariant")
     if variant == "normal":
         kept["mathvariant"] = variant

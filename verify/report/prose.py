@@ -58,5 +58,6 @@ def _paragraph(passage: Passage) -> Markup:
     text = "".join(
         f"{_OPEN}{count}{_CLOSE}" if count % 2 else part.replace(_OPEN, "") for count, part in enumerate(passage.parts)
     )
+    text = re.sub(r"\\(?:eq)?ref\{([^{}]*)\}", r"(\1)", text)
     html = _MARKDOWN.render("\n".join(map(printable, text.split("\n"))))
     return Markup(_PLACEHOLDER.sub(lambda found: typeset(passage.parts[int(found[1])]), html))

@@ -1,14 +1,14 @@
 """A report as lines of text. Lines are never wrapped, so that editors and grep can follow them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from verify.findings import Certificate, FileReport, Finding, FitReport, Report, RunReport, SolverReport, Step
 from verify.report import outcome, tables
 from verify.report.words import counted, finding_evidence, line_list, place, printable, shorten, step_evidence, value
 
-Line = list[str | tuple[str, str]]
+Line = Sequence[str | tuple[str, str]]
 """Pieces of text, each alone or with the name of its style."""
 
 _GREEN, _YELLOW, _RED, _DIM = "32", "33", "1;31", "2"
