@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 from numba.core import event
 from numba.extending import intrinsic
@@ -17,6 +18,13 @@ def compiled(function: Callable[..., Any]) -> Any:
         return numba.jit(cache=True, **options)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.
         return numba.jit(**options)(function)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """numba compiles once for writable arrays and again for others, so an array that may be either goes in as this."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 class _Notice(event.Listener):

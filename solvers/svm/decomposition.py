@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from solvers.svm.dual import Dual
 from solvers.svm.extended import EPS
 from solvers.svm.gram import Gram
 
-T = dict(whole=3000, ws=1024, loose=0.3, shrink=0.5, deep=0.1, chunk=1.0, wsteps=1.0, keep=0.5)
+T = dict(whole=3000, ws=1024, top=0.1, loose=0.05, shrink=0.5, deep=0.1, chunk=2.0, wsteps=1.0, keep=0.5)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ class Descent:
         """Spent on pair steps since pivots last failed to finish."""
         self._patience = 40.0 * (size + 200) * (min(size, 2000) + 200)
 
+    @cached_property
+    def _draws(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
     @property
     def steps_left(self) -> float:
         return self.settings.max_steps - self.steps
@@ -89,16 +94,18 @@ class Descent:
                 return
 
     def _working_set(self, gain: np.ndarray, loss: np.ndarray) -> np.ndarray:
-        """The variables keenest to rise and to fall, after the free ones, without which a part has little room."""
+        """The worst violators on each side, filled up with others from all over the data.
+
+        The worst alone lie close together in feature space: a few steps mend them all, and upset the rest as much.
+        """
         size = min(self.settings.side, T["ws"])
-        free = np.isfinite(gain) & np.isfinite(loss) & (gain == loss)
-        chosen = np.zeros(len(gain), bool)
-        if free.sum() <= T["keep"] * size:
-            chosen |= free
-        half = max((size - int(chosen.sum())) // 2, 1)
+        free = np.isfinite(gain) & np.isfinite(loss)
+        level = gain[free].mean() if free.any() else (gain.max() + loss.min()) / 2
+        rank = self._draws.random(len(gain)) - np.maximum(np.minimum(np.maximum(gain - level, level - loss), 0), -1e300) * 1e6
+        few = 1 + int(size * T["top"] / 2)
         for keenness in (-gain, loss):
-            chosen[np.argpartition(np.where(chosen, np.inf, keenness), half - 1)[:half]] = True
-        return np.flatnonzero(chosen)
+            rank[np.argpartition(keenness, few - 1)[:few]] = -1
+        return np.sort(np.argpartition(rank, size - 1)[:size])
 
     def _improve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         """A round of pair steps on a formed matrix, then pivots if pair steps have had their share of the work."""

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from solvers.svm import extended
 from solvers.svm.compiled import compiled
 from solvers.svm.kernels import Kernel
-from solvers.svm.sources import Source, Stored
+from solvers.svm.sources import DEAR, IN_CACHE, Source, Stored, Strip
 from solvers.svm.workers import Workers
 
 
@@ -56,45 +57,58 @@ class Gram:
         return self.kernel.rounding(self.source.reach) or extended.EPS
 
     @property
-    def _tile(self) -> int:
-        """Cheap entries are bound by memory, and want a tile in cache; dear ones want BLAS at full speed."""
-        return 320 if self.source.cost < 100 else 768
+    def dear(self) -> bool:
+        """Whether an entry costs more to compute than to copy across the diagonal."""
+        return self.matrix is None and self.source.cost >= DEAR
 
     def part(self, chosen: np.ndarray) -> "Gram":
         matrix = None if self.matrix is None else self.block(chosen, chosen)
-        return replace(self, index=self.index[chosen], matrix=matrix)
+        return Gram(self.kernel, self.source, self.index[chosen], self.workers, matrix)
+
+    def holding(self, matrix: np.ndarray) -> "Gram":
+        return Gram(self.kernel, self.source, self.index, self.workers, matrix)
+
+    def _against(self, columns: np.ndarray) -> Strip:
+        if self.matrix is not None:
+            return Stored(self.matrix, math.inf).against(Kernel(), columns)
+        strip = self.source.against(self.kernel, self.index[columns])
+        return lambda rows, out: strip(self.index[rows], out)
 
     def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        if self.matrix is not None:
-            return Stored(self.matrix, math.inf).block(rows, columns)
-        left = self.index[rows]
-        return self.kernel.apply(self.source.block(left, left if rows is columns else self.index[columns]))
+        return self._against(columns)(rows, np.empty((len(rows), len(columns))))
 
     def formed(self) -> "Gram":
-        """With all entries in memory, from the tiles on and above the diagonal."""
+        """With all entries in memory. Dear ones are computed on and above the diagonal only."""
         if self.matrix is not None:
             return self
-        everything = np.arange(len(self))
-        parts = [everything[span] for span in spans(len(self), self._tile)]
-        if len(parts) == 1:
-            return replace(self, matrix=self.block(everything, everything))
-        matrix = np.empty((len(self), len(self)))
-        tiles = [(rows, columns) for k, rows in enumerate(parts) for columns in parts[k + 1 :]]
-        tiles += [(rows, rows) for rows in parts]
-        self.workers.map(lambda tile: place(matrix, self.block(*tile), int(tile[0][0]), int(tile[1][0])), tiles)
-        return replace(self, matrix=matrix)
+        size = len(self)
+        everything, matrix = np.arange(size), np.empty((size, size))
+        if self.dear:
+            parts = [everything[span] for span in spans(size, 512)]
+            tiles = [*combinations(parts, 2), *zip(parts, parts, strict=True)]
+            self.workers.map(lambda tile: place(matrix, self.block(*tile), int(tile[0][0]), int(tile[1][0])), tiles)
+        else:
+            strip = self._against(everything)
+            self.workers.map(lambda span: strip(everything[span], matrix[span]), spans(size, max(IN_CACHE // size, 32)))
+        return self.holding(matrix)
 
     def product(self, rows: np.ndarray, columns: np.ndarray, vector: np.ndarray) -> np.ndarray:
         """K[rows][:, columns] @ vector."""
-        if not len(rows) or not len(columns):
-            return np.zeros(len(rows))
-        batches = spans(len(columns), self._tile)
+        total = np.zeros(len(rows))
+        for batch in spans(len(columns), 1024):
+            if self.matrix is not None:  # Along the stored rows, by symmetry.
+                total += vector[batch] @ self.block(columns[batch], rows)
+            else:
+                self._add_product(total, rows, columns[batch], vector[batch])
+        return total
 
-        def strip(span: slice) -> np.ndarray:
-            return np.sum([vector[batch] @ self.block(columns[batch], rows[span]) for batch in batches], axis=0)
+    def _add_product(self, total: np.ndarray, rows: np.ndarray, columns: np.ndarray, vector: np.ndarray) -> None:
+        strip = self._against(columns)
 
-        width = max(self._tile, 320**2 // len(columns))
-        return np.concatenate(self.workers.map(strip, spans(len(rows), width)))
+        def add(span: slice) -> None:
+            total[span] += strip(rows[span], np.empty((span.stop - span.start, len(columns)))) @ vector
+
+        self.workers.map(add, spans(len(rows), 512 if self.dear else min(IN_CACHE // len(columns), 4096)))
 
     def precise_columns(self) -> Callable[[int], np.ndarray]:
         """A function that gives one column in double-double."""

@@ -11,7 +11,8 @@ from solvers.svm import extended
 from solvers.svm.gram import spans
 from solvers.svm.kernels import Kernel
 from solvers.svm.pairs import Expansion, pairs_of
-from solvers.svm.sources import Computed, Frame, Matrix, Points, Source, Stored, gather
+from solvers.svm.points import Frame, Matrix, Points
+from solvers.svm.sources import Computed, Source, Stored, gather
 from solvers.svm.workers import workers_for
 
 _ASYMMETRY = 1e-5
@@ -37,7 +38,7 @@ def call_kernel(function: Callable[[Any, Any], Any], left: Any, right: Any, shap
 
 def _given_source(matrix: np.ndarray, rows: np.ndarray) -> Stored:
     """The symmetric part of the user's matrix, which is all that βᵀKβ depends on."""
-    matrix = gather(matrix, rows, rows)
+    matrix = gather(matrix, rows, rows, np.empty((len(rows), len(rows))))
     reach = float(max(matrix.max(), -matrix.min()))
     parts = spans(len(matrix), 256)
     for k, top in enumerate(parts):
@@ -70,8 +71,7 @@ class Training:
             return cls(X, rows, _given_source(matrix, np.arange(len(rows))), function=kernel)
         if kernel == "precomputed":
             return cls(X, rows, _given_source(X, rows))
-        frame = Frame.around(X if len(rows) == X.shape[0] else X[rows], Kernel(kernel), budget)
-        points = frame.place(X, rows)
+        frame, points = Frame.fitted(X, rows, Kernel(kernel), budget)
         return cls(X, rows, Computed(points, points, distances=kernel == "rbf"), frame)
 
 
@@ -88,8 +88,7 @@ class Model:
         """For the linear kernel, w of each pair, in the frame."""
         self._points: Points | None = None
         if isinstance(training.source, Computed):
-            everything = training.source.right
-            self._points = Points(everything.data[support], everything.norms[support])
+            self._points = training.source.right.take(support)
             if expansion.kernel.name == "linear":
                 self.weights, self._points = self._weights(self._points.data), None
 

@@ -5,7 +5,7 @@ positive class. A point has one coefficient for each other class: row b − 1 ag
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +14,7 @@ from solvers.svm import extended
 from solvers.svm.decomposition import Settings
 from solvers.svm.gram import Gram, place, spans
 from solvers.svm.kernels import Kernel
-from solvers.svm.sources import Source
+from solvers.svm.sources import DEAR, IN_CACHE, Source
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class PairGrams:
     def __init__(self, gram: Gram, bounds: np.ndarray, settings: Settings) -> None:
         self._gram, self._largest = gram, settings.whole
         sizes = np.diff(bounds)
-        shared = (sizes > 0) & (sizes < self._largest) & (len(sizes) > 2)
+        shared = (sizes > 0) & (sizes < self._largest) & (len(sizes) > 2) & gram.dear
         shared &= 8.0 * np.cumsum(shared * sizes**2) <= settings.budget
         classes = np.flatnonzero(shared).tolist()
         blocks = gram.workers.map(lambda c: gram.part(np.arange(bounds[c], bounds[c + 1])).formed().matrix, classes)
@@ -78,7 +78,7 @@ class PairGrams:
         place(matrix, self._own[pair.a], 0, 0)
         place(matrix, self._own[pair.b], pair.split, pair.split)
         place(matrix, self._gram.block(members[: pair.split], members[pair.split :]), 0, pair.split)
-        return replace(gram, matrix=matrix)
+        return gram.holding(matrix)
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ class Expansion:
         if np.iscomplexobj(weights):
             self._add_precisely(sums, weights, source, rows, points)
         else:
-            for span in spans(len(points), max(2**20 // len(rows) if source.cost >= 100 else 2**17 // len(rows), 64)):
-                block = self.kernel.apply(source.block(rows, points[span]))
+            for span in spans(len(points), 1024 if source.cost >= DEAR else max(IN_CACHE // len(rows), 64)):
+                block = source.against(self.kernel, points[span])(rows, np.empty((len(rows), span.stop - span.start)))
                 for total, own in zip(sums, classes, strict=True):
                     start, stop = max(own.start, span.start), min(own.stop, span.stop)
                     if start < stop:
