@@ -1,0 +1,30 @@
+"""Name the cause of a fault. Each cause is a hypothesis, stated only if it holds on the failing problems."""
+
+from collections import Counter
+
+import numpy as np
+
+from verify.audit.diagnoses import least_squares, svm
+from verify.audit.diagnoses.circumstances import circumstance, traits
+from verify.audit.diagnoses.predictions import prediction_cause
+from verify.audit.trials import Trial
+from verify.problems import LeastSquares
+
+__all__ = ["diagnose", "traits"]
+
+
+@np.errstate(all="ignore")
+def diagnose(check: str, shrunk: Trial, others: list[Trial], judged: int, seen: Counter[str]) -> str | None:
+    """`others` failed the same check; `seen` counts the traits of all the `judged` problems."""
+    trials = [shrunk, *(trial for trial in others[:6] if trial.case.n <= 600 and trial is not shrunk)]
+    place = shrunk.outcome.place
+    if check in ("terminates", "no-crash"):
+        cause = place and f"it was {'still running' if check == 'terminates' else 'stopped'} at {place}"
+    elif check in ("predict", "decision-function"):
+        cause = prediction_cause(check.replace("-", "_"), trials)
+    elif check == "inputs-unchanged" or shrunk.answer is None:
+        cause = None
+    else:
+        causes = least_squares if isinstance(shrunk.case.problem, LeastSquares) else svm
+        cause = causes.cause(check, [trial for trial in trials if trial.answer is not None])
+    return "; ".join(filter(None, [cause, circumstance(shrunk, others, judged, seen)])) or None

@@ -1,0 +1,193 @@
+"""The series of problems that make up an audit, and the running of one series.
+
+A series ends by its count of problems or of steps, which are the same on every run. Seconds are only a backstop, for
+work in compiled code that steps do not see. No series depends on another, so they can run anywhere in any order.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from statistics import median
+
+from verify.audit.cases import Case
+from verify.audit.convention import Convention
+from verify.audit.diagnoses import traits
+from verify.audit.domain import Domain
+from verify.audit.families import Scope, families, generate
+from verify.audit.process import Workers
+from verify.audit.trials import UNFINISHED, Examiner, Trial
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    count: int
+    steps: float
+    """For the whole series; `seconds` too."""
+    seconds: float
+    share: float
+    """The part of both that one problem may take."""
+    number: int = 0
+    """Tells the series of one name apart, in an audit longer than the default."""
+
+
+FIRST = (Series("small", 390, 4.0e6, 6.0, 0.08),)
+SECOND = (
+    Series("medium", 50, 2.5e6, 3.5, 0.25),
+    Series("long", 20, 3.0e6, 4.0, 0.15),
+    Series("large", 10, 3.0e6, 4.0, 0.7),
+    Series("extreme", 132, 2.5e6, 4.0, 0.06),
+)
+
+_ENOUGH_FAULTS = 12
+_AFTER_FAULT = 80
+"""How many more problems are tried after a fault, to learn what the failing ones have in common."""
+_SAMPLES = 4
+
+
+@dataclass
+class Tally:
+    tried: Counter[str] = field(default_factory=Counter)
+    excused: Counter[str] = field(default_factory=Counter)
+    traits: Counter[str] = field(default_factory=Counter)
+    """Of the problems that were judged."""
+    failures: list[Trial] = field(default_factory=list)
+    samples: list[Trial] = field(default_factory=list)
+    """A few right answers."""
+    largest: int = 0
+    by_clock: bool = False
+
+    def add(self, trial: Trial) -> None:
+        if trial.excuse:
+            self.excused[trial.excuse] += 1
+            return
+        self.tried[trial.case.family] += 1
+        self.traits.update(traits(trial))
+        self.largest = max(self.largest, trial.case.n)
+        if trial.faults:
+            self.failures.append(trial)
+        elif trial.case.well_scaled and trial.case.n <= 20 and self.tried[trial.case.family] <= _SAMPLES // 2:
+            self.samples.append(replace(trial, certificate=None))
+
+    def merge(self, other: "Tally") -> None:
+        self.tried += other.tried
+        self.excused += other.excused
+        self.traits += other.traits
+        self.failures += other.failures
+        self.samples += other.samples
+        self.largest = max(self.largest, other.largest)
+        self.by_clock |= other.by_clock
+
+
+def scaled(stage: tuple[Series, ...], effort: float, time_share: float) -> list[Series]:
+    """The series of a stage at some effort. `time_share` below 1 also cuts the work that each may take."""
+    rounds = math.ceil(effort)
+    return [
+        Series(
+            series.name,
+            math.ceil(series.count * effort / rounds),
+            series.steps * time_share,
+            series.seconds * time_share,
+            min(1.0, series.share / math.sqrt(time_share)),
+            number,
+        )
+        for number in range(rounds)
+        for series in stage
+    ]
+
+
+def scope_of(convention: Convention, domain: Domain) -> Scope:
+    return Scope(
+        convention.kind,
+        domain,
+        {name: use.fixed for name, use in convention.kernels.items()},
+        convention.intercepts,
+        convention.soft_margin,
+        convention.hard_margin,
+        convention.any_labels,
+        convention.precomputed,
+        convention.signature.polynomial,
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a series needs, on this machine or another."""
+
+    workers: Workers
+    convention: Convention
+    domain: Domain
+    seed: int
+    tolerance: float | None
+    deadline: float
+
+    def cases(self, series: Series) -> Iterator[Case]:
+        """The families in turn, so that a series that ends early has met them all."""
+        members = [
+            (k, family) for k, family in enumerate(families(self.convention.kind)) if family.series == series.name
+        ]
+        scope = scope_of(self.convention, self.domain)
+        for place in range(series.count):
+            number, family = members[place % len(members)]
+            if (case := generate(family, scope, self.seed, series.number, number, place)) is not None:
+                yield case
+
+    def run(self, series: Series) -> Tally:
+        with self.workers.borrow() as worker:
+            return _Run(Examiner(worker, self.convention, self.tolerance, self.deadline), series).over(
+                self.cases(series)
+            )
+
+
+class _Run:
+    def __init__(self, examiner: Examiner, series: Series) -> None:
+        self._examiner, self._series = examiner, series
+        self._steps, self._seconds = series.steps, series.seconds
+        self._times: list[tuple[int, float]] = []
+        """The size and the seconds of each problem that finished."""
+        if examiner.convention.seconds is not None:
+            self._times.append((12, examiner.convention.seconds))
+        self._second_chances = 3
+
+    def over(self, cases: Iterator[Case]) -> Tally:
+        tally, time_outs, since_fault = Tally(), Counter[str](), 0
+        for case in cases:
+            if time_outs[case.family] >= (1 if self._series.name == "large" else 4):
+                continue
+            trial = self._try(case)
+            tally.add(trial)
+            if trial.outcome.status == "expired":
+                # A process that had to be killed is slow to start again.
+                time_outs[case.family] += 1 if trial.outcome.steps else 4
+            since_fault += bool(tally.failures)
+            costly = trial.faults and trial.outcome.status in ("expired", "memory")
+            if costly or len(tally.failures) >= _ENOUGH_FAULTS or since_fault > _AFTER_FAULT or self._steps <= 0:
+                break
+            if self._seconds <= 0 or time.time() > self._examiner.deadline:
+                tally.by_clock = True
+                break
+        return tally
+
+    def _try(self, case: Case) -> Trial:
+        series, examiner = self._series, self._examiner
+        seconds = min(series.seconds * min(1.0, 2 * series.share), max(self._seconds, series.seconds / 8))
+        overhead = examiner.worker.overhead
+        trial = examiner.attempt(case, examiner.limit(seconds, series.steps * series.share))
+        self._charge(trial)
+        if trial.excuse == UNFINISHED and trial.outcome.status == "expired" and self._second_chances:
+            like = [seconds for n, seconds in self._times if n >= case.n / 2.2]
+            if like or not self._times:
+                first, trial = trial, examiner.insist(trial, median(like) if like else None)
+                if trial is not first:
+                    self._second_chances -= 1
+                    self._charge(trial)
+        if trial.outcome.status == "done":
+            self._times.append((case.n, trial.outcome.seconds))
+        self._seconds -= examiner.worker.overhead - overhead
+        return trial
+
+    def _charge(self, trial: Trial) -> None:
+        self._steps -= trial.outcome.steps
+        self._seconds -= trial.outcome.seconds

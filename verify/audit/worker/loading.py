@@ -1,0 +1,190 @@
+"""Find the candidate, and describe how it is called."""
+
+import importlib
+import importlib.machinery
+import importlib.util
+import inspect
+import numbers
+import pickle
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+PRIVATE_PACKAGE = "_mlverify_candidate"
+TRAINING_METHODS = ("fit", "train")
+
+
+class LoadError(Exception):
+    """The target does not name a solver. The message is for the user."""
+
+
+def load(request: dict[str, Any]) -> Any:
+    if request["pickled"] is not None:
+        sys.path[:] = request["search_path"]
+        return pickle.loads(request["pickled"])
+    place, name, folder = request["place"], request["name"], request["folder"]
+    if place.endswith(".py"):
+        found = _attribute(_load_file(Path(folder, place)), name, place)
+    else:
+        found = _load_by_name(place, name, folder)
+    return found(**request["parameters"]) if request["parameters"] else found
+
+
+def _load_by_name(module: str, name: str, folder: str | None) -> Any:
+    """Look in the working folder first, as Python would, and among the installed packages if that has no such name."""
+    top = module.partition(".")[0]
+    if folder is not None and importlib.machinery.PathFinder.find_spec(top, [folder]):
+        installed = importlib.util.find_spec(top) is not None
+        _expose(Path(folder))
+        if not installed or _mentions(Path(folder, *module.split(".")), name):
+            return _attribute(importlib.import_module(module), name, module)
+        sys.path.remove(folder)
+    try:
+        return _attribute(importlib.import_module(module), name, module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        raise LoadError(f"there is no module {module!r}; expected file.py:name or module:name") from error
+
+
+def _mentions(stem: Path, name: str) -> bool:
+    """Whether the module or package at `stem` may define `name`, told without running it."""
+    files = [stem.with_suffix(".py"), *stem.glob("*.py")]
+    return any(file.is_file() and name.partition(".")[0].encode() in file.read_bytes() for file in files)
+
+
+def _expose(folder: Path) -> None:
+    """Let the candidate import what lies in `folder`, even a `verify.py`."""
+    sys.path.insert(0, str(folder))
+    ours = Path(__file__).parents[3]
+    if folder != ours and importlib.machinery.PathFinder.find_spec("verify", [str(folder)]):
+        for name in [name for name in sys.modules if name.partition(".")[0] == "verify"]:
+            del sys.modules[name]
+
+
+def _load_file(path: Path) -> ModuleType:
+    """Import a file under a private package, so that its name hides nothing and relative imports work."""
+    path = path.resolve()
+    root = path.parent
+    while (root / "__init__.py").exists() and (root.parent / "__init__.py").exists() and root != root.parent:
+        root = root.parent
+    sys.path.append(str(Path.cwd()))
+    if (root / "__init__.py").exists():
+        _expose(root.parent)
+    _expose(path.parent)
+    package = sys.modules[PRIVATE_PACKAGE] = ModuleType(PRIVATE_PACKAGE)
+    package.__path__ = [str(root)]
+    name = ".".join([PRIVATE_PACKAGE, *path.parent.relative_to(root).parts, path.stem.replace(".", "_")])
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise LoadError(f"{path} is not a Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.argv = [str(path)]
+    spec.loader.exec_module(module)
+    return module
+
+
+def _attribute(module: ModuleType, name: str, place: str) -> Any:
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            defined = [
+                key
+                for key, value in vars(module).items()
+                if callable(value) and not key.startswith("_") and _is_from(value, module)
+            ]
+            raise LoadError(f"{place} has no {name!r}; it defines {', '.join(defined[:12]) or 'no function or class'}")
+        found = getattr(found, part)
+    return found
+
+
+def _is_from(value: Any, module: ModuleType) -> bool:
+    return str(getattr(value, "__module__", "")).startswith(module.__name__)
+
+
+def training_method(candidate: Any) -> str | None:
+    return next((name for name in TRAINING_METHODS if callable(getattr(candidate, name, None))), None)
+
+
+def own_settings(instance: Any) -> dict[str, Any]:
+    """The arguments with which the instance's class would build it again."""
+    if hasattr(instance, "get_params"):
+        return dict(instance.get_params(deep=False))
+    names = [parameter.name for parameter in _named(type(instance))]
+    if missing := [name for name in names if not hasattr(instance, name)]:
+        raise LoadError(f"the instance does not keep its parameter {missing[0]!r} under that name; give its class")
+    return {name: getattr(instance, name) for name in names}
+
+
+def describe(candidate: Any) -> dict[str, Any]:
+    """The parameters of a function, or of a class's constructor and training method."""
+    method = training_method(candidate)
+    if method is None:
+        if inspect.isclass(candidate) or not callable(candidate):
+            kind = "a class without a fit method" if inspect.isclass(candidate) else f"a {type(candidate).__name__}"
+            raise LoadError(f"it is {kind}; expected a function, or an estimator with a fit method")
+        name = getattr(getattr(candidate, "func", candidate), "__name__", type(candidate).__name__)
+        return {"name": name, "parameters": [_entry(parameter, "call") for parameter in _named(candidate)]}
+    cls = candidate if inspect.isclass(candidate) else type(candidate)
+    chosen = {} if candidate is cls else own_settings(candidate)
+    takes_self = not isinstance(inspect.getattr_static(cls, method), staticmethod | classmethod)
+    ancestors = {ancestor.__name__ for ancestor in cls.__mro__}
+    return {
+        "name": cls.__name__,
+        "parameters": [_entry(parameter, "build", chosen) for parameter in _named(cls)]
+        + [_entry(parameter, "call") for parameter in _named(getattr(cls, method))[takes_self:]],
+        "estimator": True,
+        "instance": candidate is not cls,
+        "scikit_learn": "BaseEstimator" in ancestors,
+        "classifier": "ClassifierMixin" in ancestors,
+        "regressor": "RegressorMixin" in ancestors,
+    }
+
+
+def _named(function: Any) -> list[inspect.Parameter]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError) as error:
+        raise LoadError("its parameters cannot be read; wrap it in a function such as fit(X, y, C)") from error
+    return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def _entry(parameter: inspect.Parameter, stage: str, chosen: dict[str, Any] | None = None) -> dict[str, Any]:
+    value = (chosen or {}).get(parameter.name, parameter.default)
+    return {
+        "name": parameter.name,
+        "stage": stage,
+        "required": value is parameter.empty,
+        "default": None if value is parameter.empty else _literal(value),
+        "chosen": value is not parameter.default and _literal(value) != _literal(parameter.default),
+    }
+
+
+def _literal(value: Any) -> Any:
+    """The value if it is plain; `...` stands for any other object."""
+    if value is None or type(value) in (bool, str):
+        return value
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    return ...
+
+
+def home(candidate: Any) -> Path | None:
+    """The top package that defines the candidate, or else its file."""
+    name = getattr(getattr(candidate, "func", candidate), "__module__", None) or ""
+    module = sys.modules.get(name.partition(".")[0])
+    file = getattr(module, "__file__", None)
+    if file is None:
+        return None
+    return Path(file).parent if hasattr(module, "__path__") else Path(file)
+
+
+def sources(folder: Path) -> dict[str, bytes]:
+    """The files under `folder` that loading the candidate has imported, for a machine that lacks them."""
+    files = {Path(file) for module in list(sys.modules.values()) if (file := vars(module).get("__file__"))}
+    return {
+        file.relative_to(folder).as_posix(): file.read_bytes()
+        for file in files
+        if file.suffix == ".py" and file.is_relative_to(folder) and "site-packages" not in file.parts and file.exists()
+    }

@@ -1,0 +1,80 @@
+"""The worker's main loop: read a request, write a reply."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from verify.audit.worker import calls, loading
+from verify.audit.worker.meter import is_setting_up
+
+HEARTBEAT = 0.1
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # At the level of descriptors, so that compiled code and child processes are silenced too.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    sys.dont_write_bytecode = True
+    lock = threading.Lock()
+
+    def send(message: dict[str, Any]) -> None:
+        with lock:
+            pickle.dump(message, replies)
+            replies.flush()
+
+    threading.Thread(target=_watch, args=(send, os.getppid()), daemon=True).start()
+    calls.take_over_entropy()
+    try:
+        candidate, reply = _load(pickle.load(requests))
+        send(reply)
+        home = loading.home(candidate)
+        while True:
+            send(calls.answer(candidate, pickle.load(requests), home))
+    finally:
+        _end()
+
+
+def _load(request: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    try:
+        candidate = loading.load(request)
+        folder = request["ship"]
+        sources = {} if folder is None else loading.sources(Path(folder))
+        return candidate, {"status": "done", "description": loading.describe(candidate), "sources": sources}
+    except loading.LoadError as error:
+        return None, {"status": "raised", "error": str(error)}
+    except BaseException as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f" ({Path(f.filename).name}:{f.lineno})" for f in frames if f.name == "<module>" and f.line]
+        return None, {
+            "status": "raised",
+            "error": f"importing it gave {calls.summary(error)}{''.join(places[-1:])}",
+            "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
+        }
+
+
+def _watch(send: Callable[[dict[str, Any]], None], parent: int) -> None:
+    """Tell the parent while the time goes on imports or compilers, and do not outlive it."""
+    main_thread = threading.main_thread().ident or 0
+    try:
+        while os.getppid() == parent:
+            time.sleep(HEARTBEAT)
+            if is_setting_up(sys._current_frames().get(main_thread)):
+                send({"status": "setting up"})
+    finally:
+        _end()
+
+
+def _end() -> None:
+    """End this process and any that the candidate started, without waiting for its threads or exit handlers."""
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)

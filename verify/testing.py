@@ -1,0 +1,87 @@
+"""Solvers in pytest: one decorator for all the checks, and the parts from which to write properties of your own."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from verify.audit import saved
+from verify.audit.domain import Domain
+from verify.audit.properties import SolverFault, Subject, explained
+from verify.audit.session import open_session
+from verify.audit.strategies import family_names, least_squares_problems, ridge_problems, svc_problems, svr_problems
+from verify.audit.trials import UNFINISHED, Examiner
+from verify.errors import InputError
+from verify.problems import (
+    certify_dual,
+    certify_least_squares,
+    certify_weights,
+    solve_least_squares,
+    solve_svm,
+)
+
+__all__ = [
+    "Domain",
+    "SolverFault",
+    "certify_dual",
+    "certify_least_squares",
+    "certify_weights",
+    "family_names",
+    "least_squares_problems",
+    "parametrize_with_checks",
+    "replay",
+    "ridge_problems",
+    "solve_least_squares",
+    "solve_svm",
+    "svc_problems",
+    "svr_problems",
+]
+
+
+def parametrize_with_checks(
+    solvers: Any,
+    *,
+    problem: str | None = None,
+    tolerance: float | None = None,
+    domain: Domain | str | None = None,
+) -> Callable[[Any], Any]:
+    """Make each check of each solver one pytest item.
+
+        @parametrize_with_checks([fit])
+        def test_solver(solver, check):
+            check(solver)
+
+    A solver is anything that `audit_solver` takes. It is loaded when the tests are collected, to learn its checks.
+    """
+    import pytest
+
+    listed = solvers if isinstance(solvers, list | tuple) else [solvers]
+    if not listed:
+        raise InputError("there is no solver to check")
+    subjects = [Subject(solver, problem, Domain.of(domain), tolerance) for solver in listed]
+    items = [
+        pytest.param(subject.solver, check, id=f"{subject.label}-{check.name}")
+        for subject in subjects
+        for check in subject.checks()
+    ]
+    return pytest.mark.parametrize(("solver", "check"), items)
+
+
+def replay(failure: dict[str, Any], file: str | os.PathLike[str], solver: Any = None) -> None:
+    """Run a saved failure again, and raise `SolverFault` unless the solver now gets it right.
+
+    The saved target is found from the folder of `file`. `solver` takes its place.
+    """
+    __tracebackhide__ = True
+    stored = saved.parse(failure)
+    if solver is None:
+        solver = saved.target_of(failure, Path(file).parent)
+    with open_session(solver, stored.case.kind, Domain(), stored.tolerance) as plan, plan.workers.borrow() as worker:
+        if not plan.convention.takes(stored.case):
+            raise InputError(f"{plan.workers.target.label} no longer takes the kernel or the options of this problem")
+        examiner = Examiner(worker, plan.convention, plan.tolerance)
+        trial = saved.replay(examiner, stored)
+        if trial.faults:
+            raise explained(examiner, trial, (trial.fault(stored.check) or trial.faults[0]).check, [])
+    if trial.excuse == UNFINISHED:
+        raise AssertionError("the solver did not finish, so the saved failure is not known to be mended")
