@@ -1,0 +1,260 @@
+"""Tables as people save them: the same result as the clean file, or a message with the place and the fix."""
+
+import gzip
+import io
+import re
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from verify.data import read_data
+from verify.errors import InputError
+
+ROWS = [[1250.5, 12, 250000], [980.25, -3, 199500.5], [1710.75, 25, 301000], [2200, 8, 455000], [640.5, 40, 99000]]
+HEADER = "area,age,price\n"
+BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+CLEAN = HEADER + BODY
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+FRAME = pd.DataFrame(ROWS, columns=["area", "age", "price"])
+TOTALS = "6782,82,1304500.5\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_data(tmp_path / "table", **options)
+
+    return read
+
+
+def rows_of(dataset):
+    return np.column_stack([dataset.X, dataset.y]).tolist()
+
+
+def spelled(spell, separator):
+    return HEADER.replace(",", separator) + "".join(separator.join(map(spell, row)) + "\n" for row in ROWS)
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+SAME = {
+    "decimal commas": GERMAN,
+    "tabs with decimal commas": GERMAN.replace(";", "\t"),
+    "spaces with decimal commas": GERMAN.replace(";", "  "),
+    "padding tabs": "area\t\tage\tprice\n" + BODY.replace("2200,", "2200\t\t").replace(",", "\t"),
+    "quoted decimal commas": spelled(lambda v: f'"{v}"'.replace(".", ","), ","),
+    "thousands commas": spelled(lambda v: f'"{v:,}"', ","),
+    "thousands points": spelled(lambda v: f"{v:,}".translate(str.maketrans(",.", ".,")), ";"),
+    "thousands spaces": spelled(lambda v: f"{v:,}".translate(str.maketrans(",.", "\xa0,")), ";").encode("cp1252"),
+    "thousands apostrophes": spelled(lambda v: f"{v:,}".replace(",", "'"), ";"),
+    "currency": spelled(lambda v: f"${v}", ","),
+    "units": spelled(lambda v: f"{v} m2", ","),
+    "true minus": CLEAN.replace("-", "−"),
+    "Fortran": spelled(lambda v: f"{v:.8E}".replace("E", "D"), " "),
+    **{name: GERMAN.encode(name) for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-8-sig"]},
+    "old line ends": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "title": "Sales in 2024\n\n" + CLEAN,
+    "title with commas": "Sales, by house\n" + CLEAN,
+    "padded title": "Sales;;\n;;\n" + GERMAN + ";;\n",
+    "details": "Exported:,2024-05-01\nRows,5\nYear,2024\n\n" + CLEAN,
+    "details without a gap": "Rows,5\n" + CLEAN,
+    "sep line": "sep=;\n" + GERMAN,
+    "comments": "# made by hand, 2024\n" + HEADER + "#1,2,3\n" + BODY,
+    "commented header": "# Houses\n# area age price\n" + BODY.replace(",", " "),
+    "group names": "house,house,sale\n" + CLEAN,
+    "units row": HEADER + "m2,years,EUR\n" + BODY,
+    "units row with a gap": HEADER + "[m2],,[EUR]\n" + BODY,
+    "footer": CLEAN + "\nSource: land registry, 2024\n(5 rows)\n",
+    "aligned title and footer": "Houses sold in 2024\n\n" + CLEAN.replace(",", "   ") + "Source: the land registry\n",
+    "labelled totals": CLEAN + "Total,82,1304500.5\nAverage,16.4,260900.1\n",
+    "German totals": GERMAN + "Summe;;1304500,5\n",
+    "header again": CLEAN.replace("2200", HEADER + "2200"),
+    "index": FRAME.to_csv(),
+    "printed frame": FRAME.to_string(),
+    "R": '"area" "age" "price"\n' + "".join(f'"{i}" {a} {b} {c}\n' for i, (a, b, c) in enumerate(ROWS, 1)),
+    "Markdown": "| area | age | price |\n|---|--:|---|\n" + "".join(f"| {a} | {b} | {c} |\n" for a, b, c in ROWS),
+    "xlsx": workbook(Notes=[["Made in", 2024]], Data=[["Sales"], [], *([None, *r] for r in [list(FRAME), *ROWS])]),
+    "xlsx with totals": workbook(Data=[list(FRAME), *ROWS, ["Total", "=SUM(B2:B6)", "=SUM(C2:C6)"]]),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_the_same_as_the_clean_file(read, name):
+    dataset = read(SAME[name])
+    assert (rows_of(dataset), dataset.features, dataset.target) == (ROWS, ("area", "age"), "price")
+
+
+@pytest.mark.parametrize("content", [BODY, "Houses\n\n" + BODY, GERMAN.split("\n", 1)[1], BODY.replace(",", " ")])
+def test_no_header(read, content):
+    assert rows_of(read(content)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "remark"),
+    [
+        ("title", "line 1, above the table: 'Sales in 2024'"),
+        ("units row", "line 2, between the header and the data"),
+        ("labelled totals", "2 lines, a summary of other rows: 7-8"),
+        ("footer", "2 lines, below the table: 8-9"),
+        ("comments", "2 lines, commented out: 1, 3"),
+        ("header again", "line 5, the header again"),
+        ("index", "column 1"),
+        ("units", "is in m2"),
+        ("xlsx with totals", "row 7"),
+    ],
+)
+def test_what_is_left_out_is_named(read, name, remark):
+    assert remark in " ".join(read(SAME[name]).remarks)
+
+
+SETTLED = {
+    "bare totals": (CLEAN + TOTALS, "Line 7.*totals row.*--skip-lines 7", {"skip_lines": "7"}),
+    "rounded totals": (CLEAN + "6782,82,1304500\n", "Line 7", {"skip_lines": [7]}),
+    "totals first": (HEADER + TOTALS + BODY, "Line 2.*totals", {"skip_lines": "2"}),
+    "mean and sum": (CLEAN + "1356.4,16.4,1304500.5\n", "Line 7", {"skip_lines": "7"}),
+    "subtotal": (CLEAN.replace("2200", "3941.5,34,750500.5\n2200") + TOTALS, "--skip-lines 5,8", {"skip_lines": "5,8"}),
+    "missing": (CLEAN + "1,,3\n", r"Line 7, column 2 \(age\).*--drop-missing", {"drop_missing": True}),
+    "missing first": ("NA,2,3\n" + BODY, "Line 1, column 1.*missing", {"drop_missing": True}),
+    "all missing first": (HEADER + "NA,NA,NA\n" + BODY, "Line 2, column 1", {"drop_missing": True}),
+    "cut short": (CLEAN + "17", "Line 7, column 2", {"drop_missing": True}),
+    "word": (CLEAN + "1,old,3\n", r"Line 7, column 2 \(age\): 'old'", {"skip_lines": "7"}),
+    "word in the target": (CLEAN + "1,2,sold\n", r"Line 7, column 3 \(price\): 'sold'", {"skip_lines": "7"}),
+    "word first": ("big,2,3\n" + BODY, "Line 1, column 1.*'big'", {"skip_lines": "1"}),
+    "unit first": ("1 m,2 y,3 $\n" + BODY, "Line 1, column 1", {"skip_lines": "1"}),
+    "long first": ("a,2,3,4\n" + BODY, "Line 1", {"skip_lines": "1"}),
+    "one unit": (CLEAN + "1,2k,3\n", "Line 7, column 2.*'2k'", {"skip_lines": "7"}),
+    "overflow": (CLEAN + "1e999,2,3\n", "Line 7.*finite", {"skip_lines": "7"}),
+    "long row": (CLEAN + "1,250.5,2,3\n", "Line 7.*4 cells", {"skip_lines": "7"}),
+    "short aligned row": (CLEAN.replace(",", " ") + "1 2\n", "Line 7.*2 cells", {"skip_lines": "7"}),
+    "two marks": (GERMAN + "1.5;2;3\n", "Line 7.*'1.5'.*decimal mark", {"skip_lines": "7"}),
+    "numbered names": ("0,1,2\n" + BODY.replace("2200", "2200.0"), "Line 1.*--header", {"header": True}),
+    "years as names": ("area,2023,2024\n" + BODY, "Line 1.*--header", {"header": True}),
+    "names of rows": (FRAME.set_axis(list("abcde")).to_csv(index_label="name"), "--ignore 1", {"ignore": "name"}),
+    "totals among names": (
+        FRAME.set_axis(list("abcde")).to_csv(index_label="name") + "Total," + TOTALS,
+        "Line 7.*'Total'",
+        {"ignore": ["name"], "skip_lines": "7"},
+    ),
+    "two sheets": (workbook(A=[[1, 2], [3, 4]], B=ROWS), "'A', 'B'.*--sheet", {"sheet": "b"}),
+    "formula with no value": (workbook(A=[*ROWS, ["=1", "=2", "=3"]]), "Row 6.*'=1'", {"skip_lines": "6"}),
+}
+
+
+@pytest.mark.parametrize("name", SETTLED)
+def test_a_doubt_is_named_and_an_option_settles_it(read, name):
+    content, message, options = SETTLED[name]
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert rows_of(read(content, **options)) == ROWS
+
+
+def test_a_row_that_only_looks_like_totals_can_be_kept(read):
+    assert len(read(CLEAN + TOTALS, keep_lines="7").y) == 6
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1, 2], [2, 4], [3, 6]],
+        [[0, 0], [1, 2], [2, 4], [3, 6]],
+        [[0, 1], [1, 3], [2, 5], [3, 7]],
+        [[2**k, 3 * 2**k] for k in range(14)],
+        [[x, 2 * x] for x in range(-4, 5)],
+        [[1, 2, 3], [2, 1, 5], [4, 4, 1], [5, 0, 2]],
+        [[1, 2]],
+    ],
+)
+def test_simple_data_is_not_taken_for_totals_or_names(read, rows):
+    assert rows_of(read("".join(",".join(map(str, row)) + "\n" for row in rows))) == rows
+
+
+@pytest.mark.parametrize(("content", "comma"), [("x;y\n1;1.234\n2;980\n", 1234), ('x,y\n1,"1,234"\n2,7\n', 1.234)])
+def test_thousands_or_decimals_is_asked(read, content, comma):
+    with pytest.raises(InputError, match=r"Line 2, column 2.*1.234.*--decimal"):
+        read(content)
+    assert read(content, decimal=",").y[0] == comma
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+def test_three_decimals_from_a_program(read, separator):
+    assert read("1,1.234\n2,5.000\n".replace(",", separator)).y.tolist() == [1.234, 5]
+
+
+def test_a_stored_number_keeps_its_point_beside_text_with_a_comma(read):
+    assert rows_of(read(workbook(A=[["1,5", 1.234], [2.125, "3,5"], [4, 5]]))) == [[1.5, 1.234], [2.125, 3.5], [4, 5]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_labels_and_names_in_any_encoding(read, encoding):
+    dataset = read("Art;Größe;naß\nweiß;1,5;TRUE\nNone;2;false\nweiß;3;True\n".encode(encoding), target="art")
+    assert (dataset.y.tolist(), dataset.features) == (["weiß", "None", "weiß"], ("Größe", "naß"))
+    assert dataset.X.tolist() == [[1.5, 1], [2, 0], [3, 1]]
+    with pytest.raises(InputError, match=r"table: Line 2, column 1 \(Art\): 'weiß' is not a number"):
+        dataset.numeric_target()
+
+
+def test_aligned_names_and_labels_may_hold_spaces(read):
+    dataset = read("sepal length  width  kind\n5.1           3.5    Iris setosa\n7.0           3.2    Iris nova\n")
+    assert (dataset.features, dataset.y[1]) == (("sepal length", "width"), "Iris nova")
+
+
+@pytest.mark.parametrize("target", ["age", "AGE", "2", 2, -2])
+def test_the_target_by_name_or_number(read, target):
+    dataset = read(CLEAN, target=target)
+    assert (dataset.features, dataset.y[0]) == (("area", "price"), 12)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "empty"),
+        (HEADER, {}, "no row of numbers"),
+        ("1\n2\n", {}, "a feature and a target"),
+        ("x,y\n1,5,2,5\n2,5,3,5\n", {}, "Line 1 has 2 names, and line 2 has 4 cells"),
+        ('x,y,note\n1,2,"a\n3,4,b\n5,6,c"\n7,8,d\n', {"ignore": "note"}, "Line 2 opens a quotation"),
+        (CLEAN, {"target": "cost"}, "no column 'cost'.*'area', 'age', 'price'"),
+        ("x,x\n1,2\n", {"target": "x"}, "all named"),
+        (CLEAN, {"sheet": "A"}, "--sheet does not apply"),
+        (CLEAN, {"skip_lines": "x"}, "not a line number"),
+        (CLEAN, {"encoding": "nonsense"}, "--encoding"),
+        (CLEAN, {"delimiter": "::"}, "one character"),
+        (SAME["xlsx"][:900], {}, "damaged"),
+        (SAME["gzip"][:30], {}, "Cannot read"),
+        (bytes(range(256)), {}, "not a text table"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals(read, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(content, **options)
+
+
+PIECES = [*'\n\n\n,,;\t "#.-|', "1", "23", "4.5", "1,234", "x", "Total", "NA", "1:2", "1e400", "sep=", "%"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.integers(0, len(CLEAN)))
+def test_a_damaged_table_loses_no_line_in_silence(tmp_path_factory, pieces, place):
+    path, text = tmp_path_factory.getbasetemp() / "damaged", CLEAN[:place] + "".join(pieces) + CLEAN[place:]
+    path.write_text(text)
+    try:
+        dataset = read_data(path)
+    except InputError:
+        return
+    left_out = sum(int(count or 1) for count in re.findall(r"Left out (?:line|(\d+) lines)", " ".join(dataset.remarks)))
+    assert len(dataset.y) + left_out >= len(ROWS)

@@ -1,0 +1,70 @@
+"""From a path to bytes, and from bytes to text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import unicodedata
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from verify.errors import InputError
+
+MOST_BYTES = 512 * 2**20
+_COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+# A table of numbers has too few letters to tell code pages apart, and all of them spell digits alike. So there are few
+# candidates, in order of preference.
+_ENCODINGS = {"utf_8": 0, "cp1252": 1, "latin_1": 2, "utf_16": 3, "utf_16_le": 3, "utf_16_be": 3, "utf_32": 3}
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is gzip, bzip2 or xz."""
+    try:
+        _check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        for magic, unpack in _COMPRESSED.items():
+            if content.startswith(magic):
+                content = unpack(io.BytesIO(content)).read(MOST_BYTES + 1)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"Cannot read the file: {getattr(error, 'strerror', None) or error}.") from error
+    _check_bytes(len(content))
+    if not content:
+        raise InputError("The file is empty.")
+    return content
+
+
+def zip_members(content: bytes) -> list[str]:
+    try:
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    except zipfile.BadZipFile as error:
+        raise InputError(f"The file is damaged or cut short: {error}.") from error
+    _check_bytes(sum(member.file_size for member in members))
+    return [member.filename for member in members]
+
+
+def _check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"The content is larger than the limit of {MOST_BYTES // 2**20} MiB.")
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[list[str], list[str]]:
+    """The lines as an editor numbers them, and a remark if the encoding is a guess."""
+    remarks = []
+    if encoding is None:
+        matches = charset_normalizer.from_bytes(content, threshold=10, cp_isolation=list(_ENCODINGS))
+        best = min(matches, key=lambda match: ("\0" in str(match), _ENCODINGS[match.encoding]), default=None)
+        encoding = best.encoding if best else "utf_8"
+        if not encoding.startswith("utf") and not content.isascii():
+            remarks.append(f"The text was read as {encoding}. If names look wrong, give --encoding.")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"Cannot read the text as {encoding}: {error}. Give its encoding with --encoding.") from error
+    if "\0" in text:
+        raise InputError("This is not a text table, xlsx, LIBSVM, .npz or IDX file. If it is text, give --encoding.")
+    return unicodedata.normalize("NFC", text).replace("\ufeff", "").rstrip("\x1a").split("\n"), remarks
