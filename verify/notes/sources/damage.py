@@ -15,7 +15,9 @@ _DOUBLE = re.compile(r"\\\\")
 _DOUBLED_SIGN = re.compile(r"(?<!\\)\\\\([|,;!])")
 _DOUBLED_BRACE = re.compile(r"(?<!\\)\\\\([{}])")
 _ESCAPED = re.compile(r"\\\\(?!_)|\\\\?([_*])|\\([\[\]<=+^-])")
-_MARKUP = re.compile(r"&(?:lt|gt|amp|nbsp|#\d{1,6}|#x[0-9a-fA-F]{1,5});|<br\s*/?>|% ?<!\[CDATA\[|% ?\]\]>")
+_STARRED_BOUND = re.compile(r"\\(?:sum|prod|min|max|nabla)\*\{")
+_STARRED_SCRIPT = re.compile(r"(?<!align)(?<!name)(?<![\^{\\ ])\*(?![\s}])")
+_MARKUP = re.compile(r"&(?:lt|gt|amp|nbsp|e[mn]sp|#\d{1,6}|#x[0-9a-fA-F]{1,5});|<br\s*/?>|% ?<!\[CDATA\[|% ?\]\]>")
 
 
 def rejoin_commands(text: Text) -> Text:
@@ -28,6 +30,8 @@ def unescape(formula: Text) -> Text:
     formula = formula.sub(_MARKUP, lambda match: html.unescape(match[0]) if match[0][0] == "&" else " ")
     if _DOUBLED_COMMAND.search(formula.characters) and not _SINGLE_COMMAND.search(formula.characters):
         formula = formula.sub(_DOUBLE, r"\\")
+    if _STARRED_BOUND.search(formula.characters):
+        formula = formula.sub(_STARRED_SCRIPT, "_")
     if r"\\}" in formula.characters and r"\\{" in formula.characters:
         formula = formula.sub(_DOUBLED_BRACE, r"\\\1")
     if r"\begin" not in formula.characters:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from verify.errors import InputError
 from verify.notes.sources.document import Document, Place
@@ -33,7 +33,7 @@ _NOT_NOTES = {"node_modules", "site-packages", "__pycache__"}
 def find_documents(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Each file as given, and the documents under each folder in order of name."""
     found: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(given) for given in paths):
         if not os.path.exists(path):
             raise InputError(f"{path}: no such file or folder")
         found += _walk(path) if os.path.isdir(path) else [path]
@@ -90,7 +90,8 @@ def _load(path: Path, limit: int = MAX_BYTES) -> str:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
     if len(data) > limit:
         raise InputError(f"{path.name} is larger than the limit of {limit // 1_000_000} MB")
-    decoded = from_bytes(data).best()
-    if decoded is None or data.startswith(b"%PDF"):
+    # A byte-order mark decides, then UTF-8. Guessing first would misread short pages of mathematical signs.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup if data else ""
+    if decoded is None or "\0" in decoded or decoded.startswith("%PDF"):
         raise InputError(f"{path.name} is not text; give Markdown, LaTeX, a notebook or plain text")
-    return str(decoded)
+    return decoded

@@ -31,6 +31,9 @@ _CODE = "\x00"
 
 
 def scan_markdown(text: Text, macros: Macros, plain: bool = False) -> list[Segment]:
+    if front_matter := _FRONT_MATTER.match(text.characters):
+        for definer in re.finditer(DEFINERS, front_matter[0]):
+            macros.learn(text[: front_matter.end()], definer[0], definer.end())
     text = rejoin_commands(text.sub(_FRONT_MATTER, "\n").sub(re.compile(_CODE), " "))
     return _Markdown(text, macros, plain).scan()
 
@@ -62,8 +65,9 @@ class _Markdown(Scanner):
             elif token.type == "fence":
                 blocks.append(token)
             elif token.type == "code_block" and not (self.plain or in_admonition):
-                if not (token.level and _STARTS_MATHEMATICS.match(token.content)):
-                    blocks.append(token)
+                # Under a list item, a formula indented too far is still meant as a formula.
+                is_formula = token.level and _STARTS_MATHEMATICS.match(token.content)
+                blocks += [] if is_formula else [token]
         return blocks
 
     def rules(self) -> list[tuple[str, Handler]]:
@@ -166,5 +170,5 @@ class _Markdown(Scanner):
             latex = html.unescape(unquote(latex).replace("&space;", " "))
             latex = re.sub(r"\\(?:inline|bg_\w+|dpi\{\d+\})|&mode=\w+", "", latex).strip()
             if body := self.macros.expand(Text.at(latex, self.text.places[match.start()])):
-                self.add(Formula(body.characters, body.places, delimited=False))
+                self.add(Formula(body.characters, body.places))
         return match.end()

@@ -112,7 +112,11 @@ class Scanner:
         close = _DOUBLE_DOLLAR.search(self.characters, match.end())
         if not close or _is_prose(self.characters[match.end() : close.start(1)]):
             return self.unclosed(match)
-        self.formula(match.end(), close.start(1), display=True)
+        # kramdown writes inline mathematics with `$$` too.
+        before = self.characters[max(match.start() - 4, 0) : match.start()].rpartition("\n")[2]
+        after = self.characters[close.end() : close.end() + 4].partition("\n")[0]
+        inline = any(map(str.isalpha, before)) and any(map(str.isalpha, after))
+        self.formula(match.end(), close.start(1), not inline or "\n" in self.characters[match.end() : close.end()])
         return close.end()
 
     def dollar(self, match: re.Match[str]) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from verify.notes.syntax.spellings import prepare
 from verify.notes.syntax.tokens import (
@@ -21,6 +22,7 @@ from verify.notes.syntax.tokens import (
 from verify.notes.syntax.words import connects, governs
 
 _JOINTS = SPACING | {"WORDS", "COMMA", "STOP"}
+_LOOKAHEAD = 200
 _EQUATION_NUMBER = re.compile(r"\(\s*([1-9]\d*(?:[.-]\d+)*[a-z]?|\*+|\\star|\\ast)\s*\)")
 
 
@@ -59,8 +61,10 @@ def cut_row(row: list[Token], text: str) -> tuple[list[Clause], list[str]]:
     clauses = [Clause()]
     joint: list[Token] = []
     for index, token in enumerate(row):
-        if token.kind in _JOINTS or _is_punctuation(row, index, clauses[-1]):
-            joint.append(token if token.kind in _JOINTS else token.recast("STOP", ";"))
+        if token.matches("RELATION", "colon"):
+            token = row[index] = _read_colon(row, index, clauses[-1])
+        if token.kind in _JOINTS:
+            joint.append(token)
             continue
         if clauses[-1].tokens:
             _cross(clauses, joint, row, index, text)
@@ -108,7 +112,7 @@ def _open_remarks(row: list[Token], text: str) -> list[Token]:
             if explains and not has(inside, "RELATION"):
                 opened.append(token.recast("WORDS", f"({_words(inside)})"))
                 continue
-            if explains or _starts_range(solid(inside), 0) or (apart and has(inside, "RELATION")):
+            if explains or _starts_range(solid(inside), 0) or (apart and has(inside, "RELATION", "WORDS")):
                 opened += [
                     Token("STOP", ";", token.start, token.start),
                     *inside,
@@ -119,13 +123,19 @@ def _open_remarks(row: list[Token], text: str) -> list[Token]:
     return opened
 
 
-def _is_punctuation(row: list[Token], index: int, clause: Clause) -> bool:
-    """Whether a colon is that of a sentence, not of `f: A → B`."""
-    if not row[index].matches("RELATION", "colon"):
-        return False
-    before, after = neighbour(row, index, -1), neighbour(row, index, 1)
-    is_signature = any(token.matches("RELATION", "to", "mapsto") for token in _reach(row, index + 1))
-    return before.kind in ("WORDS", "EDGE") or after.kind == "EDGE" or not is_signature or clause.relates
+def _read_colon(row: list[Token], index: int, clause: Clause) -> Token:
+    """The colon of `f: A → B` is a relation, that of a sentence is a stop, and that of `A : B` may be a product."""
+    colon, before, after = row[index], neighbour(row, index, -1), neighbour(row, index, 1)
+    if before.kind in ("WORDS", "EDGE") or after.kind in ("WORDS", "EDGE"):
+        return colon.recast("STOP", ";")
+    if not clause.relates and any(token.matches("RELATION", "to", "mapsto") for token in _reach(row, index + 1)):
+        return colon
+    if before.kind == "NAME" or clause.before.endswith(("for all", "exists", "if", "for", "when")):
+        return colon.recast("STOP", ";")
+    is_title = before.kind == "FRACTION" or any(
+        token.kind == "RELATION" and token.value != "=" for token in clause.tokens
+    )
+    return colon.recast("STOP", ";") if is_title else bad(colon, "may be punctuation, a ratio or a product of matrices")
 
 
 def _starts_range(tokens: list[Token], index: int) -> bool:
@@ -136,8 +146,9 @@ def _starts_range(tokens: list[Token], index: int) -> bool:
 
 def _reach(row: list[Token], index: int) -> list[Token]:
     """The tokens from `index` to the next word, stop or arrow."""
-    ends = (at for at in range(index, len(row)) if row[at].kind in ("WORDS", "STOP", "ARROW"))
-    return row[index : next(ends, len(row))]
+    ahead = row[index : index + _LOOKAHEAD]
+    ends = (at for at, token in enumerate(ahead) if token.kind in ("WORDS", "STOP", "ARROW"))
+    return ahead[: next(ends, len(ahead))]
 
 
 def _begin(clause: Clause, joint: list[Token]) -> None:
@@ -187,7 +198,7 @@ def _cross(clauses: list[Clause], joint: list[Token], row: list[Token], index: i
         if stop.value == "." and not has(joint, "GAP", "AMP") and not has(_reach(row, index), "RELATION"):
             clause.tokens.append(bad(stop, "may be a full stop or a product"))
         elif token.kind != "RELATION":
-            clauses.append(Clause())
+            clauses.append(_next_clause(clause))
     elif has(joint, "COMMA"):
         if token.kind != "RELATION":
             comma = next(part for part in joint if part.kind == "COMMA")
@@ -215,13 +226,29 @@ def _cross_space(clauses: list[Clause], joint: list[Token], row: list[Token], in
         if (is_wide or amps) and both_relate():
             clause.tokens.append(bad(token, "may go on with the sum or start a new relation"))
         return
-    quantifies = bool(joint) and clause.before.endswith(("for all", "exists"))
     ends_in_zero = clause.tokens[-1].matches("NUMBER", "0") and clause.tokens[-2:][0].kind == "RELATION"
     is_range = token.kind == "SYMBOL" and _starts_range(row, index) and (bool(joint) or clause.relates)
-    if is_wide or quantifies or is_range or ((len(joint) > 1 or amps or ends_in_zero) and both_relate()):
+    if _ends_quantifier(clause, bool(joint)):
+        clauses.append(_next_clause(clause))
+    elif is_wide or is_range or ((len(joint) > 1 or amps or ends_in_zero) and both_relate()):
         clauses.append(Clause())
     elif amps and clause.relates:
         clause.tokens.append(bad(spanning("", "", joint), "may join two factors or part two columns"))
+
+
+def _next_clause(clause: Clause) -> Clause:
+    r"""What follows `\exists w` is no claim about every w, so it keeps the word."""
+    return Clause(before="exists" if clause.before.endswith("exists") else "")
+
+
+def _ends_quantifier(clause: Clause, spaced: bool) -> bool:
+    r"""Whether a space ends the `\forall x` or `\exists x \in S` that the clause holds so far."""
+    if not clause.before.endswith(("for all", "exists")):
+        return False
+    kinds = [token.kind for token in clause.tokens if token.kind not in SCRIPTS]
+    return (
+        spaced or kinds in (["SYMBOL"], ["ACCENT"]) or any(token.matches("RELATION", "in") for token in clause.tokens)
+    )
 
 
 def _cut_at_commas(clause: Clause) -> list[Clause]:
@@ -231,7 +258,7 @@ def _cut_at_commas(clause: Clause) -> list[Clause]:
         return [clause]
     pieces = split(clause.tokens, "COMMA")
     related = [index for index, piece in enumerate(pieces) if has(piece, *LINKS)]
-    cuts = {_cut_between(pieces, left, right) for left, right in zip(related, related[1:], strict=False)}
+    cuts = {_cut_between(pieces, left, right) for left, right in pairwise(related)}
     if related:
         cuts |= _outer_cuts(pieces, commas, related, clause.before)
     parts = [Clause(pieces[0], clause.before, indented=clause.indented, aligned=clause.aligned)]
@@ -239,7 +266,8 @@ def _cut_at_commas(clause: Clause) -> list[Clause]:
         if _may_be_decimal(pieces[index - 1], comma, pieces[index]):
             parts[-1].tokens += [bad(comma, "may be a decimal comma"), *pieces[index]]
         elif index in cuts:
-            parts.append(Clause(pieces[index]))
+            parts.append(_next_clause(clause))
+            parts[-1].tokens = pieces[index]
         else:
             parts[-1].tokens += [comma, *pieces[index]]
     parts[-1].after, parts[-1].closed = clause.after, clause.closed
@@ -263,7 +291,11 @@ def _outer_cuts(pieces: list[list[Token]], commas: list[Token], related: list[in
     if first:
         subject = pieces[first][: next(at for at, token in enumerate(pieces[first]) if token.kind in LINKS)]
         quantified = before.endswith(("for all", "exists")) and len(subject) > 1
-        if quantified or has(subject[1:], "SIGN") or any(has(piece, "BIG", "SIGN") for piece in pieces[:first]):
+        sign = pieces[first][len(subject)]
+        is_one_equation = sign.value == "=" and any(len(piece) > 1 for piece in [*pieces[:first], subject])
+        if quantified or (is_one_equation and not has(pieces[first - 1], "DOTS")):
+            cuts.add(first)
+        if has(subject[1:], "SIGN") or any(has(piece, "BIG", "SIGN") for piece in pieces[:first]):
             cuts.add(first)
     if last < len(commas) and commas[last].detail == "wide" and not has(pieces[last + 1], "NUMBER", "DOTS"):
         cuts.add(last + 1)

@@ -17,7 +17,9 @@ from verify.notes.syntax.tokens import (
 from verify.notes.syntax.vocabulary import PARTNERS
 
 _MAX_BARS = 200
-_MAX_TRIES = 5000
+_MAX_TRIES = 1000
+_CONTEXT = 100
+"""How many tokens on each side help to tell an inner product from comparisons."""
 
 
 def _bracket(opening: Token, inside: list[Token], closing: Token) -> Token:
@@ -65,14 +67,16 @@ def pair_angles(tokens: list[Token]) -> list[Token]:
     opened: int | None = None
     for index, token in enumerate(tokens):
         if token.matches("RELATION", ">") and opened is not None:
-            reading = _read_angles(level[:opened], level[opened + 1 :], tokens[index + 1 :])
+            left, right = level[max(opened - _CONTEXT, 0) : opened], tokens[index + 1 : index + _CONTEXT]
+            reading = _read_angles(left, level[opened + 1 :], right)
             if reading != "comparisons":
                 opening, *inside = level[opened:]
                 del level[opened:]
+                opened = None
                 token = _bracket(opening, inside, token)
                 if reading == "either":
                     token = bad(token, "may be an inner product or two comparisons")
-        if token.kind in LINKS or token.kind in ("BRACKET", "BAD") and opened is not None and opened >= len(level):
+        if token.kind in LINKS:
             opened = len(level) if token.matches("RELATION", "<") else None
         elif token.kind in ("WORDS", "ROW", "GAP"):
             opened = None

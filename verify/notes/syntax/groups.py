@@ -21,6 +21,7 @@ from verify.notes.syntax.tokens import (
 from verify.notes.syntax.vocabulary import CASES_ENVIRONMENTS, GRID_ENVIRONMENTS, MATRIX_ENVIRONMENTS
 
 _HIDDEN = "is grouped by braces that do not print, so it has two readings"
+_USUAL_BOUNDS = (["n"], ["m"], ["N"], ["M"])
 
 
 def ungroup(tokens: list[Token]) -> list[Token]:
@@ -58,12 +59,14 @@ def _open_group(group: Token, left: list[Token], after: Token) -> list[Token]:
     if has(outer, *LINKS) and not (outer[0].value == "<" and outer[-1].value == ">"):
         if before.kind == "BIG":
             return [Token("SUB", "", group.start, group.end, parts=[inside])]
+        if len(inside) > 1 and (after.kind in SCRIPTS or before.kind == "OPERATOR"):
+            return [bad(group, _HIDDEN)]
         return _widened(inside, group) if len(inside) == 1 else inside
-    operands = [token for token in outer if token.kind in OPERAND_STARTS - {"MARK", "NAME"}]
-    is_sum = has(outer[1:], "SIGN") and bool(operands or has(outer, "OPEN", "BAR"))
+    if before.kind == "SUB" and owner.kind == "BIG" and [token.value for token in inside] in _USUAL_BOUNDS:
+        return [bad(group, "may be an upper bound that has lost its `^`")]
+    is_sum = has(outer[1:], "SIGN") and has(outer, "OPEN", "BAR", *OPERAND_STARTS)
     if after.kind in SCRIPTS:
-        is_letters = group.value == "font" and not has(outer, *SCRIPTS)
-        if is_sum or (len(operands) > 1 and not is_letters):
+        if is_sum or not _is_one_factor(group, outer):
             return [bad(group, _HIDDEN)]
     elif group.value == "braces" and len(outer) > 1 and _takes_argument(owner, outer):
         return [_bracket(group, "(", ")")]
@@ -72,6 +75,15 @@ def _open_group(group: Token, left: list[Token], after: Token) -> list[Token]:
     elif is_sum and owner.kind != "BIG" and _binds(before, after, outer[0]):
         return [bad(group, _HIDDEN)]
     return _widened(inside, group)
+
+
+def _is_one_factor(group: Token, outer: list[Token]) -> bool:
+    r"""Whether a script on the group can only mean what prints: `{x_i}^2`, `{f(x)}^T`, `\mathbf{XX}^T`."""
+    kinds = [token.kind for token in outer if token.kind in OPERAND_STARTS - {"MARK"} | {"OPEN", "SIGN"}]
+    if group.value == "font" and set(kinds) == {"SYMBOL"} and not has(outer, *SCRIPTS):
+        return True
+    is_call = kinds[1:] == ["OPEN"] and kinds[0] not in ("OPEN", "SIGN", "NUMBER")
+    return len(kinds) < 2 or (is_call and (kinds[0] == "NAME" or not has(group.parts[0], "SIGN")))
 
 
 def _takes_argument(owner: Token, outer: list[Token]) -> bool:
@@ -127,7 +139,7 @@ def open_environments(tokens: list[Token]) -> list[Token]:
         elif is_grid and opening.matches("OPEN", "(", "[") and closing.kind == "CLOSE":
             flat[-1] = Token("MATRIX", "", opening.start, closing.end, parts=token.parts)
             index += 1
-        elif token.value in MATRIX_ENVIRONMENTS or (is_grid and opening.kind == "BAR"):
+        elif token.value in MATRIX_ENVIRONMENTS or (is_grid and _is_a_table(token, opening)):
             flat.append(_matrix(token))
         elif closing.matches("CLOSE", "}") and opening.kind != "OPEN":
             flat += _cases_or_system(token, Token("EDGE", "", 0, 0))
@@ -139,6 +151,12 @@ def open_environments(tokens: list[Token]) -> list[Token]:
                 Token("ROW", "", token.end, token.end),
             ]
     return flat
+
+
+def _is_a_table(grid: Token, before: Token) -> bool:
+    """Whether an `array` with no brackets holds entries, not the rows of a derivation."""
+    body = grid.parts[0]
+    return before.kind == "BAR" or (before.kind == "RELATION" and has(body, "AMP", "ROW") and not has(body, *LINKS))
 
 
 def _matrix(environment: Token) -> Token:

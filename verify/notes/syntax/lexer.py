@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from verify.notes.syntax import vocabulary as known
 from verify.notes.syntax.groups import open_environments, ungroup
-from verify.notes.syntax.scanner import Atom, scan
+from verify.notes.syntax.scanner import Cursor
 from verify.notes.syntax.tokens import LINKS, MAX_NESTING, Token, TooDeep, bad, has, head, neighbour, solid
 from verify.notes.syntax.words import named, read_letters, read_text
 
@@ -36,39 +36,14 @@ def tokenize(text: str) -> list[Token]:
     return tokens
 
 
-class _Lexer:
+class _Lexer(Cursor):
+    """Each method that takes a command and a font reads that command's arguments and returns its tokens."""
+
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.atoms: list[Atom] = scan(text)
-        self.index = 0
+        super().__init__(text)
         self.depth = 0
-        self.in_script = False
+        self.in_script = ""
         self.after_words = False
-
-    def peek(self, ahead: int = 0) -> str:
-        index = self.index + ahead
-        return self.atoms[index].text if index < len(self.atoms) else ""
-
-    def take(self) -> Token:
-        atom = self.atoms[self.index]
-        self.index += 1
-        return Token("ATOM", atom.text, atom.start, atom.end)
-
-    def accept(self, text: str) -> bool:
-        found = self.peek() == text
-        self.index += found
-        return found
-
-    def touches(self) -> bool:
-        """Whether the next atom follows the last with no space between."""
-        return bool(self.peek()) and self.atoms[self.index].start <= self.atoms[self.index - 1].end
-
-    def skip_to(self, offset: int) -> None:
-        while self.peek() and self.atoms[self.index].start < offset:
-            self.index += 1
-
-    def since(self, first: Token, kind: str = "ATOM", value: str = "", *parts: list[Token]) -> Token:
-        return Token(kind, value, first.start, self.atoms[self.index - 1].end, parts=list(parts))
 
     def sequence(self, font: str, until: str = "}") -> list[Token]:
         tokens: list[Token] = []
@@ -106,19 +81,6 @@ class _Lexer:
             return [_fonted(atom.recast("NUMBER" if atom.value.isdigit() else "SYMBOL"), font)]
         return open_environments(ungroup(self.nested(self.unit, font)))
 
-    def verbatim(self) -> str:
-        """The source of the next argument."""
-        if not self.peek():
-            return ""
-        first = self.take()
-        if first.value != "{":
-            return first.value
-        depth, last = 1, first
-        while depth and self.peek():
-            last = self.take()
-            depth += (last.value == "{") - (last.value == "}")
-        return self.text[first.end : last.end if depth else last.start]
-
     def option(self, font: str = "") -> list[Token]:
         if not self.accept("["):
             return []
@@ -147,6 +109,8 @@ class _Lexer:
             return []
         if text in _READERS:
             return _READERS[text](self, atom, font)
+        if text in known.UNSUPPORTED:
+            return [bad(atom, f"is {known.UNSUPPORTED[text]}, which is not supported")]
         return [bad(atom, "is not a command that is known or defined" if text[1:].isalpha() else "is not understood")]
 
     def letters(self, first: Token, font: str) -> list[Token]:
@@ -189,7 +153,7 @@ class _Lexer:
 
     def script(self, mark: Token, font: str) -> list[Token]:
         # `\mathbf{x_i}` and `\mathbf{x}_i` are the same entry, so a script does not inherit the font.
-        outer, self.in_script = self.in_script, True
+        outer, self.in_script = self.in_script, mark.value
         body = self.script_body(mark)
         self.in_script = outer
         return [self.since(mark, "SUB" if mark.value == "_" else "SUP", "", body)] if solid(body) else []
@@ -253,6 +217,8 @@ class _Lexer:
 
     def accent(self, command: Token, font: str) -> list[Token]:
         base = self.argument(command, font)
+        if len(base) == 1 and base[0].matches("MARK", "nabla") and command.value == r"\vec":
+            return [self.since(command, "MARK", "nabla")]
         if command.value == r"\underline" and has(base, "SIGN", *LINKS):
             return [self.since(command, "GROUP", "dressed", base)]
         return [self.since(command, "ACCENT", known.ACCENTS[command.value], base)]

@@ -103,7 +103,7 @@ class _Builder(lark.Transformer[lark.Token, tree.Node]):
                 signs.append(child.value.value)
                 continue
             term = tree.Sum(((signs.pop(), child),)) if len(signs) == 2 else child
-            sign = signs.pop() if signs else "+"
+            sign: Any = signs.pop() if signs else "+"
             last = _factors(terms[-1][1])[-1] if terms else None
             if isinstance(last, tree.Big) or last in _TAKES_A_SIGNED_ARGUMENT:
                 # The minus of `\sum_i -x_i` belongs to the body.

@@ -9,7 +9,7 @@ def _first_spellings(table: dict[str, str]) -> dict[str, str]:
 
 
 _FONTS = _first_spellings(known.FONTS)
-_RELATIONS = _first_spellings(known.RELATIONS) | {"parallel": r"\parallel"}
+_RELATIONS = _first_spellings(known.RELATIONS)
 _OPERATORS = _first_spellings(known.OPERATORS)
 _SIGNS = _first_spellings(known.SIGNS)
 _BIG = _first_spellings(known.BIG_OPERATORS) | {"argmin": r"\arg\min", "argmax": r"\arg\max"}

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
+from verify.notes.syntax.tokens import Token
 from verify.notes.syntax.vocabulary import PLAIN
 
 
@@ -32,7 +33,54 @@ _COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303":
 _WHOLE = {"√": (r"\sqrt",), "ŷ": (r"\hat", "y"), "ŵ": (r"\hat", "w"), "ȳ": (r"\bar", "y"), "∆": (r"\Delta",)}
 
 
-def scan(text: str) -> list[Atom]:
+class Cursor:
+    """A place among the atoms of a formula."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.atoms = _scan(text)
+        self.index = 0
+
+    def peek(self, ahead: int = 0) -> str:
+        index = self.index + ahead
+        return self.atoms[index].text if index < len(self.atoms) else ""
+
+    def take(self) -> Token:
+        atom = self.atoms[self.index]
+        self.index += 1
+        return Token("ATOM", atom.text, atom.start, atom.end)
+
+    def accept(self, text: str) -> bool:
+        found = self.peek() == text
+        self.index += found
+        return found
+
+    def touches(self) -> bool:
+        """Whether the next atom follows the last with no space between."""
+        return bool(self.peek()) and self.atoms[self.index].start <= self.atoms[self.index - 1].end
+
+    def skip_to(self, offset: int) -> None:
+        while self.peek() and self.atoms[self.index].start < offset:
+            self.index += 1
+
+    def since(self, first: Token, kind: str = "ATOM", value: str = "", *parts: list[Token]) -> Token:
+        return Token(kind, value, first.start, self.atoms[self.index - 1].end, parts=list(parts))
+
+    def verbatim(self) -> str:
+        """The source of the next argument."""
+        if not self.peek():
+            return ""
+        first = self.take()
+        if first.value != "{":
+            return first.value
+        depth, last = 1, first
+        while depth and self.peek():
+            last = self.take()
+            depth += (last.value == "{") - (last.value == "}")
+        return self.text[first.end : last.end if depth else last.start]
+
+
+def _scan(text: str) -> list[Atom]:
     atoms: list[Atom] = []
     for match in _ATOM.finditer(text):
         found = match.group()

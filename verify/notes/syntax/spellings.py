@@ -37,7 +37,26 @@ def prepare(tokens: list[Token], text: str, nested: bool) -> list[Token]:
     """Pair the brackets of one level and settle what each of its tokens is."""
     tokens = _join_signs(pair_angles(pair_brackets(_join_dots(tokens))), text)
     tokens = settle_words(tokens, nested)
-    return [_in_context(tokens, index, text) for index in range(len(tokens))]
+    return _with_commas([_in_context(tokens, index, text) for index in range(len(tokens))])
+
+
+def _with_commas(tokens: list[Token]) -> list[Token]:
+    r"""Put back the commas left out around the ellipsis of a list, as in `x_1, \dots x_n` and `i = 1 \dots n`."""
+    listed: list[Token] = []
+    for index, token in enumerate(tokens):
+        if token.kind != "DOTS":
+            listed.append(token)
+            continue
+        before, after = neighbour(tokens, index, -1, _SHORT_SPACING), neighbour(tokens, index, 1, _SHORT_SPACING)
+        starts_at_one = before.matches("NUMBER", "0", "1") and neighbour(tokens, index - 1, -1).kind in (
+            "RELATION",
+            "EDGE",
+        )
+        in_list = "COMMA" in (before.kind, after.kind) or (starts_at_one and after.kind in ("SYMBOL", "NUMBER"))
+        left = [Token("COMMA", ",", token.start, token.start)] if in_list and before.kind in OPERAND_ENDS else []
+        right = [Token("COMMA", ",", token.end, token.end)] if in_list and after.kind in OPERAND_STARTS else []
+        listed += [*left, token, *right]
+    return listed
 
 
 def _join_dots(tokens: list[Token]) -> list[Token]:
@@ -50,9 +69,9 @@ def _join_dots(tokens: list[Token]) -> list[Token]:
         elif last and last.kind == token.kind == "WORDS" and token.value != "and":
             joined[-1] = Token("WORDS", f"{last.value} {token.value}", last.start, token.end, last.detail)
         elif token.matches("BIG", "min", "max") and neighbour(joined, len(joined), -1).matches("NAME", "arg"):
-            while (last := joined.pop()).kind in SPACING:
-                pass
-            joined.append(spanning("BIG", "arg" + token.value, [last, token]))
+            while joined[-1].kind in SPACING:
+                joined.pop()
+            joined[-1] = spanning("BIG", "arg" + token.value, [joined[-1], token])
         else:
             joined.append(token)
     return joined
@@ -79,9 +98,15 @@ def _join_signs(tokens: list[Token], text: str) -> list[Token]:
 
 def _in_context(tokens: list[Token], index: int, text: str) -> Token:
     token = tokens[index]
-    if token.kind not in ("SYMBOL", "STOP", "NUMBER", "COMMA"):
+    if token.kind not in ("SYMBOL", "STOP", "NUMBER", "NAME", "OPERATOR"):
         return token
     before, after = neighbour(tokens, index, -1, _SHORT_SPACING), neighbour(tokens, index, 1, _SHORT_SPACING)
+    if token.matches("OPERATOR", "star") and re.match(
+        r"\}\*(?:\{|[ijk](?![a-z]))", text[token.start - 1 : token.end + 2]
+    ):
+        return bad(token, "may be a `_` that a Markdown formatter has rewritten")
+    if token.matches("NAME", "sum") and after.kind == "SUB":
+        return token.recast("BIG")
     if token.matches("SYMBOL", r"\Sigma", r"\Pi"):
         under = [script for script in tokens[index + 1 : index + 3] if script.kind == "SUB"]
         if under and after.kind in ("SUB", "SUP") and has(under[0].parts[0], "RELATION"):
@@ -92,8 +117,13 @@ def _in_context(tokens: list[Token], index: int, text: str) -> Token:
         if token.end == after.start and text[token.end - 1] == token.value:
             return bad(spanning("", "", [token, after]), "may be a product or may have lost a `_` or `^`")
     elif token.matches("STOP", ".") and before.kind in OPERAND_ENDS and after.kind in OPERAND_STARTS:
-        if (before.end == token.start) == (token.end == after.start):
+        if before.end == token.start and token.end == after.start:
             return token.recast("OPERATOR", "cdot")
+        if before.end < token.start and token.end < after.start:
+            between_relations = has(tokens[:index], "RELATION") and has(tokens[index:], "RELATION")
+            return (
+                bad(token, "may be a full stop or a product") if between_relations else token.recast("OPERATOR", "cdot")
+            )
     elif token.kind == "NUMBER" and index and tokens[index - 1].kind == "NUMBER":
         return bad(spanning("", "", [before, token]), "is two numbers with no sign between them")
     return token

@@ -1,6 +1,7 @@
 """Join the rows of a formula into statements, and parse their sides."""
 
 import re
+from itertools import pairwise
 
 from verify.notes.sources.document import Formula
 from verify.notes.syntax import tree
@@ -16,6 +17,7 @@ _LAYOUT = re.compile(
     r"\\\\(?:\[[^\]]*\])?|\\\n|&|\\(?:nonumber|notag|newline|cr)\b|\\(?:label|tag\*?|begin|end)\s*\{[^{}]*\}|%.*"
 )
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_MAPS = ("to", "mapsto", "colon")
 _CONCLUDES = re.compile(r"(?:and|so|then|thus|hence|therefore)\b")
 
 
@@ -92,6 +94,8 @@ def _continued(above: list[Clause], clause: Clause, is_left_side: bool) -> Claus
             return None if last.closed and not last.after else _main(above, clause)
         if last.closed or (clause.aligned and not clause.indented):
             return None
+        if clause.indented and not clause.aligned and last.aligned and not last.indented:
+            return last
     elif not _may_be_a_factor(last, clause, is_left_side):
         return None
     doubt = bad(first, "starts a row that may or may not go on with the one above")
@@ -128,7 +132,7 @@ def _main(above: list[Clause], clause: Clause) -> Clause | None:
 
 def _guard_arrows(clauses: list[Clause]) -> None:
     """`p ⟺ q and r` does not claim `p ⟺ q`, nor does `p ⟹ q or r` claim `p ⟹ q`."""
-    for clause, following in zip(clauses, clauses[1:], strict=False):
+    for clause, following in pairwise(clauses):
         if not following.relates or following.is_range:
             continue
         joins = following.before == "and" or (not following.before and following.row == clause.row)
@@ -137,9 +141,9 @@ def _guard_arrows(clauses: list[Clause]) -> None:
         if arrows and (either or (joins and clause.tokens[arrows[-1]].value != "=>")):
             _spoil(clause, arrows[-1] + 1, len(clause.tokens))
         arrows = [index for index, token in enumerate(following.tokens) if token.kind == "ARROW"]
-        if arrows and clause.relates and (either or (following.before == "and" and not has(clause.tokens, "ARROW"))):
-            if either or following.tokens[arrows[0]].value != "=>":
-                _spoil(following, 0, arrows[0])
+        both = following.before == "and" and not has(clause.tokens, "ARROW")
+        if arrows and clause.relates and (either or (both and following.tokens[arrows[0]].value != "=>")):
+            _spoil(following, 0, arrows[0])
 
 
 def _spoil(clause: Clause, start: int, end: int) -> None:
@@ -187,9 +191,6 @@ def _settle_arrows(tokens: list[Token]) -> list[Token]:
         ):
             settled[index] = Token("ARROW", "=>", tokens[index].start, tokens[index].end, tokens[index].detail)
     return settled
-
-
-_MAPS = ("to", "mapsto", "colon")
 
 
 def _sign(token: Token, formula: Formula) -> tree.Sign:

@@ -80,11 +80,8 @@ class Stream:
 
     def matrix(self, token: Token) -> Terminals:
         yield "_MATRIX", token
-        rows = [[cell for cell in split(row, "AMP")] for row in split(token.parts[0], "ROW") if solid(row)]
-        for row in rows:
-            cells = [_unpunctuated(cell) for cell in row]
-            if any(has(cell, "DOTS") and len(solid(cell)) == 1 for cell in cells):
-                cells = [cell for cell in cells if solid(cell)]
+        rows = [cells for row in split(token.parts[0], "ROW") if (cells := _cells(row))]
+        for cells in rows:
             if len(cells) == 1 and len(rows) == 1 and has(cells[0], "COMMA"):
                 cells = split(prepare(cells[0], self.text, nested=True), "COMMA")
             yield "_ROW", token
@@ -102,6 +99,26 @@ class Stream:
                 yield from self.argument(value, token)
                 if condition:
                     yield from self.argument(condition, token)
+
+
+def _cells(row: list[Token]) -> list[list[Token]]:
+    """The cells of a row, without the dashes and bars that are drawn to show a row or a column of a matrix."""
+    cells = [_unpunctuated(cell) for cell in split(row, "AMP")]
+    drawn = [cell for cell in cells if solid(cell) and all(map(_is_rule, solid(cell)))]
+    if drawn or any([token.kind for token in solid(cell)] == ["DOTS"] for cell in cells):
+        cells = [cell for cell in cells if not all(map(_is_rule, solid(cell)))]
+    if len(cells) == 1 and (content := solid(cells[0])) and _is_dash(content[0]) and _is_dash(content[-1]):
+        kept = [index for index, token in enumerate(content) if not _is_dash(token)]
+        return [content[kept[0] : kept[-1] + 1]]
+    return cells if any(map(solid, cells)) else []
+
+
+def _is_dash(token: Token) -> bool:
+    return token.kind in ("SIGN", "WORDS") and not token.value.strip("-—")
+
+
+def _is_rule(token: Token) -> bool:
+    return token.kind == "BAR" or _is_dash(token)
 
 
 def _separates(token: Token) -> bool:
@@ -134,9 +151,9 @@ def _script(tokens: list[Token]) -> list[Token]:
             token = token.recast("MARK", "prime")
         elif token.kind == "BIG" and len(content) == 1:
             token = token.recast("NAME")
-        elif token.kind == "ROW" and all(neighbour(tokens, index, step).kind != "EDGE" for step in (-1, 1)):
-            token = token.recast("COMMA", ",")
-        elif token.matches("RELATION", "colon") and has(content[index + 1 :], "RELATION"):
+        elif (token.kind == "ROW" and all(neighbour(tokens, index, step).kind != "EDGE" for step in (-1, 1))) or (
+            token.matches("RELATION", "colon") and has(tokens[index + 1 :], "RELATION")
+        ):
             token = token.recast("COMMA", ",")
         script.append(token)
     return script

@@ -22,7 +22,7 @@ OperatorKind = Literal[
 BigKind = Literal["sum", "prod", "int", "min", "max", "argmin", "argmax", "sup", "inf", "lim", "union", "intersection"]
 RelationKind = Literal[
     "=", "!=", "<", "<=", ">", ">=", ":=", "=:", "<-", "equiv", "approx", "propto", "sim", "in", "notin", "subset",
-    "supset", "succ", "succeq", "prec", "preceq", "to", "mapsto", "colon", "perp", "parallel", "ll", "gg",
+    "supset", "succ", "succeq", "prec", "preceq", "to", "mapsto", "colon", "perp", "ll", "gg",
 ]  # fmt: skip
 ArrowKind = Literal["=>", "<==", "<=>"]
 
@@ -239,7 +239,7 @@ class Sign:
     r"""A relation sign or an arrow, where it stands.
 
     `\triangleq`, `\coloneqq` and `\overset{def}{=}` are ":="; `\leftarrow` and `\gets` are "<-". `\to` and
-    `\rightarrow` are the arrow "=>" between two relations, and the relation "to" elsewhere. `\therefore` is "=>".
+    `\rightarrow` are the arrow "=>" between two relations, and the relation "to" elsewhere.
     """
 
     kind: RelationKind | ArrowKind

@@ -54,7 +54,7 @@ RELATIONS = _table(
 )
 ARROWS = _table(
     {
-        "=>": r"\Rightarrow \Longrightarrow \implies \rArr \Rarr \therefore ⇒ ⟹ ∴",
+        "=>": r"\Rightarrow \Longrightarrow \implies \rArr \Rarr ⇒ ⟹",
         "<==": r"\Leftarrow \Longleftarrow \impliedby ⇐ ⟸",
         "<=>": r"\Leftrightarrow \Longleftrightarrow \iff \leftrightarrow \longleftrightarrow \lrArr \hArr ⇔ ⟺ ↔",
     }
@@ -66,7 +66,7 @@ LABELLED_ARROWS = {
     r"\xRightarrow": ("ARROW", "=>"),
     r"\xLeftrightarrow": ("ARROW", "<=>"),
 }
-SIGNS = _table({"+": "+", "-": "- − – ‐", "±": r"\pm ±", "∓": r"\mp ∓"})
+SIGNS = _table({"+": "+", "-": "- − – ‐ —", "±": r"\pm ±", "∓": r"\mp ∓"})
 OPERATORS = _table(
     {
         "cdot": r"\cdot \cdotp \centerdot \bullet \sdot · ⋅ ∙ • ・",
@@ -119,6 +119,7 @@ CONNECTIVES = _table(
         "for all": r"\forall ∀",
         "exists": r"\exists \exist ∃",
         "because": r"\because ∵",
+        "therefore": r"\therefore ∴",
         "and": r"\land \And ∧",
         "or": r"\lor ∨",
         "s.t.": r"\st",
@@ -187,7 +188,7 @@ ACCENTS = _table(
     {
         "hat": r"\hat \widehat",
         "bar": r"\bar \overline",
-        "tilde": r"\tilde \widetilde",
+        "tilde": r"\tilde \widetilde \~",
         "vec": r"\vec \overrightarrow",
         "dot": r"\dot",
         "ddot": r"\ddot",
@@ -205,16 +206,16 @@ INVISIBLE = _set(
     r"""\, \! \> \/ \thinspace \negthinspace \displaystyle \textstyle \scriptstyle \scriptscriptstyle \limits \nolimits
     \nonumber \notag \tiny \scriptsize \footnotesize \small \normalsize \large \Large \LARGE \huge \Huge \hline \strut
     \mathstrut \allowbreak \displaybreak \nobreak \relax \protect \qed \qedhere \blacksquare \square \Box \checkmark
-    \hdashline \centering \noindent \xspace \mathstrut"""
+    \hdashline \centering \noindent \xspace"""
 ) | {"\u200b", "\u200c", "\u200d", "\u2060", "\u2061", "\u2062", "\ufeff"}
 INVISIBLE_WITH_ARGUMENT = _set(r"\color \vspace \vphantom \require \cline \noalign \definecolor")
 SPACES_WITH_ARGUMENT = _set(r"\hspace \phantom \hphantom \mspace")
 DECORATIONS = {
     **dict.fromkeys(
         _set(
-            r"""\boxed \cancel \bcancel \xcancel \mathop \mathrel \mathbin \mathord \mathopen \mathclose \smash \mathclap
-            \mathllap \mathrlap \ensuremath \lefteqn \shoveleft \shoveright \Aboxed \bbox \displaylines \substack
-            \underbrace \overbrace \underbracket \overbracket \red \blue \green \alert"""
+            r"""\boxed \cancel \bcancel \xcancel \mathop \mathrel \mathbin \mathord \mathopen \mathclose \smash
+            \mathclap \mathllap \mathrlap \ensuremath \lefteqn \shoveleft \shoveright \Aboxed \bbox \displaylines
+            \substack \underbrace \overbrace \underbracket \overbracket \red \blue \green \alert"""
         ),
         0,
     ),
@@ -231,9 +232,10 @@ ROW_ENVIRONMENTS = _set(
 )
 ENVIRONMENTS_WITH_ARGUMENT = _set("array subarray alignat alignedat IEEEeqnarray")
 
-COMMANDS = frozenset(
-    command
-    for table in (PLAIN, FONTS, TEXTS, ACCENTS, FRACTIONS, SIZES, INVISIBLE, DECORATIONS)
-    for command in table
-    if command[1:].isalpha()
-) | _set(r"\begin \end \sqrt \operatorname \overset \underset \stackrel \tag \label \not \over")
+UNSUPPORTED = {
+    "!": "a factorial",
+    r"\binom": "a binomial coefficient",
+    r"\choose": "a binomial coefficient",
+    r"\%": "a percentage",
+    r"\#": "a count",
+}

@@ -2,7 +2,7 @@ r"""Tell words from names and from products: `where`, `exp` and `AXB` are all ru
 
 import re
 
-from verify.notes.syntax.tokens import OPERAND_ENDS, SCRIPTS, Token, bad, neighbour
+from verify.notes.syntax.tokens import OPERAND_ENDS, OPERAND_STARTS, SCRIPTS, SPACING, Token, bad, neighbour
 
 _BIG = {
     **{name: name for name in ("min", "max", "argmin", "argmax", "sup", "inf", "lim")},
@@ -11,7 +11,7 @@ _BIG = {
 }
 _NAMES = re.compile(
     r"(?i:exp|log|ln|sinh?|cosh?|tanh?|sign|sgn|det|trace|diag|rank|arg|softmax|sigmoid|relu|logit|var|cov|const|old|new"
-    r"|opt|span|dim|vec|abs|err|reg|std|val|sum|avg|erf|dom)|RSS|MSE|SSE|SSR|SST|TSS|ESS|RMSE|MAE|NLL|MLE|MAP|OLS|SVM|RBF"
+    r"|opt|span|dim|vec|abs|err|reg|std|val|sum|avg|erf|dom)|RSS|MSE|SSE|SSR|SST|TSS|ESS|RMSE|MAE|NLL|MLE|OLS|SVM|RBF"
 )
 _APPLIED_ONLY = frozenset({"tr", "Tr", "Pr", "KL"})
 """Names only before a bracket: elsewhere `tr` may be t times r."""
@@ -29,7 +29,7 @@ _CONNECTING = re.compile(
 _BARE_WORDS = re.compile(
     r"(?i:where|with|when|for|forall|and|then|thus|hence|since|because|let|otherwise|else|subject|such|the|are|can|iff)"
 )
-_SHORT_WORDS = frozenset({"if", "is", "or", "so", "If", "So"})
+_SHORT_WORDS = frozenset({"if", "is", "or", "so"})
 _WORDS_AFTER_WORDS = frozenset({"to", "be", "as", "of", "in", "we", "an", "it", "on", "at"})
 _PART_OF_A_TERM = re.compile(r"\b(?:of|times|plus|minus|over|twice|half|not)\s*$", re.IGNORECASE)
 
@@ -53,20 +53,25 @@ def is_name(word: str) -> bool:
     return word.lower() in _BIG or bool(_NAMES.fullmatch(word))
 
 
-def _looks_like_a_word(run: str) -> bool:
+def _looks_like_a_word(run: str, shortest: int) -> bool:
     letters = sorted(map(ord, set(run.lower())))
     alphabetical = letters[-1] - letters[0] < len(letters)
-    return bool(re.fullmatch("[A-Za-z][a-z]{3,}", run) and re.search("[aeou]", run)) and not alphabetical
+    return len(run) >= shortest and run[1:].islower() and bool(re.search("[aeou]", run)) and not alphabetical
 
 
-def read_letters(run: Token, text: str, in_script: bool, after_words: bool) -> list[Token]:
-    """Read a run of ASCII letters in mathematics, whose font is its `detail`."""
-    word, font = run.value, run.detail
+def read_letters(run: Token, text: str, script: str, after_words: bool) -> list[Token]:
+    """Read a run of ASCII letters in mathematics, whose font is its `detail`. `script` is "_", "^" or nothing."""
+    word, font, in_script = run.value, run.detail, bool(script)
     before, after = text[max(run.start - 1, 0) : run.start], text[run.end : run.end + 12]
     if len(word) > 1:
         applied = re.match(r"[\s}]*(?:[(\[]|\\left|\\[bB]ig|\\\{)", after)
         if is_name(word) or (word in _APPLIED_ONLY and (applied or font == "roman")):
             return [named(word, run)]
+        if re.fullmatch(r"tr[A-Z]+", word) or (word == "tr" and re.match(r"\s*[A-Z\\]", after)):
+            return [
+                run.recast("NAME", "tr"),
+                *(Token("SYMBOL", letter, run.start, run.end, font) for letter in word[2:]),
+            ]
         apart = not before.strip("{~ \n") and not after[:1].strip("}~\\.,;: \n")
         if not in_script and (_BARE_WORDS.fullmatch(word) or (word in _SHORT_WORDS and apart)):
             return [run.recast("WORDS")]
@@ -81,7 +86,7 @@ def read_letters(run: Token, text: str, in_script: bool, after_words: bool) -> l
         if font == "roman" and len(word) == 2 and word[0] == "d" and not in_script:
             return [Token("SYMBOL", "d", run.start, run.end, font), Token("SYMBOL", word[1], run.start, run.end)]
         upright = font in ("roman", "italic") and (in_script or len(word) > 2)
-        if upright or _looks_like_a_word(word):
+        if upright or _looks_like_a_word(word, 3 if script == "_" else 4) or (in_script and word == "MAP"):
             return [run.recast("NAME")]
     return [Token("SYMBOL", letter, run.start, run.end, font) for letter in word]
 
@@ -107,22 +112,30 @@ def settle_words(tokens: list[Token], nested: bool) -> list[Token]:
     r"""Make names of the words that stand where only an operand can, as in `\text{loss} = a + \text{penalty}`."""
     settled = []
     for index, token in enumerate(tokens):
-        if token.kind == "WORDS":
-            before, after = neighbour(tokens, index, -1), neighbour(tokens, index, 1)
-            follows_operand = before.kind in OPERAND_ENDS or before.kind == "BAR"
-            starts_row = neighbour(tokens, index, -1, frozenset({"SPACE", "GAP", "AMP"})).kind in ("ROW", "EDGE")
-            applied = after.kind == "BRACKET" and after.start == token.end and " " not in token.value
-            if nested and before.kind == after.kind == "EDGE":
-                token = token.recast("NAME")
-            elif not connects(token.value) and not token.value.endswith(":") and (
-                before.kind in ("SIGN", "OPERATOR", "RELATION", "BIG")
-                or (after.kind in SCRIPTS and after.start == token.end)
-                or (applied and not token.detail)
-                or (after.kind in ("RELATION", "SIGN", "OPERATOR") and (starts_row or not follows_operand))
-                or (nested and not follows_operand)
-            ):  # fmt: skip
-                token = token.recast("NAME")
-            elif nested:
-                token = bad(token, "is text inside an expression")
+        if token.kind == "WORDS" and _is_operand(tokens, index, nested):
+            token = token.recast("NAME")
+        elif token.kind == "WORDS" and nested:
+            token = bad(token, "is text inside an expression")
         settled.append(token)
     return settled
+
+
+def _is_operand(tokens: list[Token], index: int, nested: bool) -> bool:
+    words = tokens[index]
+    before, after = neighbour(tokens, index, -1), neighbour(tokens, index, 1)
+    if nested and before.kind == after.kind == "EDGE":
+        return True
+    if connects(words.value) or words.value.endswith((":", "：")):
+        return False
+    follows_operand = before.kind in OPERAND_ENDS | {"BAR"}
+    starts_row = neighbour(tokens, index, -1, SPACING - {"ROW"}).kind in ("ROW", "EDGE")
+    # One word before an operand is a function, as in `\text{grad} f`, unless it is a title set off by a space.
+    following = neighbour(tokens, index, 1, frozenset({"SPACE"} if words.value.islower() else ()))
+    is_function = words.value.isascii() and words.value.isalnum() and following.kind in OPERAND_STARTS - {"BIG"}
+    return (
+        before.kind in ("SIGN", "OPERATOR", "RELATION", "BIG")
+        or (after.kind in SCRIPTS and after.start == words.end)
+        or (is_function and not (words.detail and follows_operand))
+        or (after.kind in ("RELATION", "SIGN", "OPERATOR") and (starts_row or not follows_operand))
+        or (nested and not follows_operand)
+    )
