@@ -1,0 +1,113 @@
+"""The form of a definition, an update rule and a numeric instance."""
+
+from dataclasses import dataclass
+
+from verify.notes.notation.atoms import (
+    Atom,
+    Run,
+    atoms,
+    call_at,
+    factors,
+    integer,
+    is_letter,
+    letter_of,
+    names,
+    unbracketed,
+    unraised,
+    walk,
+)
+from verify.notes.scope import Definition, Scope
+from verify.notes.syntax import tree as s
+
+_UNKNOWNS = {"w", "W", "b", r"\theta", r"\beta", r"\alpha", r"\mu", r"\omega"}
+_TARGETS = {"y", "Y", "t"}
+
+
+@dataclass(frozen=True)
+class Head:
+    """What can stand on the left of a definition: x, Kᵢⱼ or f(x, z)."""
+
+    atom: Atom
+    parameters: tuple[s.Node, ...] | None = None
+
+    def defined_as(self, body: s.Node, firm: bool) -> Definition:
+        return Definition(self.atom, self.parameters, body, firm)
+
+
+def head_of(tree: s.Node, scope: Scope) -> Head | None:
+    run = factors(tree)
+    call = call_at(run) if len(run) == 2 else None
+    if call is not None and not call.raised:
+        declared = any(d.section == scope.section for d in scope.declarations[call.head.name].values())
+        distinct = len(set(call.arguments)) == len(call.arguments)
+        derived = call.head.name.endswith("'") and scope.definitions[call.head.name.rstrip("'")]
+        if distinct and not derived and all(isinstance(item, Atom | Run) for item in call.arguments):
+            if (
+                not declared
+                or scope.definition(call.head, called=True)
+                or len(call.arguments) > 1
+                or _is_scalar(call.head, scope)
+            ):
+                return Head(call.head, call.arguments) if _has_plain_indices(call.head, scope) else None
+    if isinstance(tree, Atom) and tree.name != "I" and _has_plain_indices(tree, scope):
+        counts = scope.conventions.sizes | set("ijk") | scope.fixed
+        return Head(tree) if tree.indices or tree.bold or tree.capital or tree.name not in counts else None
+    return None
+
+
+def _is_scalar(atom: Atom, scope: Scope) -> bool:
+    return all(not declaration.sizes for declaration in scope.declarations[atom.name].values())
+
+
+def _has_plain_indices(atom: Atom, scope: Scope) -> bool:
+    letters = [index for index in atom.indices if integer(index) is None]
+    return all(map(is_letter, letters)) and len(set(letters)) == len(letters)
+
+
+def is_defined(head: Head, scope: Scope) -> bool:
+    """Whether the symbol has a meaning already, by this definition or by one of the whole or of its entries."""
+    atom = head.atom
+    if scope.definition(atom) is not None:
+        return True
+    known = [d for d in scope.definitions[atom.name].values() if (d.parameters is None) == (head.parameters is None)]
+    whole = any(not d.head.indices and atom.lower and (atom.capital or d.head.bold) and not atom.bold for d in known)
+    return whole or any(d.head.lower and not atom.indices and (atom.capital or atom.bold) for d in known)
+
+
+def is_update(left: s.Node, right: s.Node) -> bool:
+    """w = w − ηg, or w⁽ᵗ⁺¹⁾ = … w⁽ᵗ⁾ …"""
+    if not isinstance(left, Atom):
+        return False
+    stepped = any(isinstance(index, s.Sum) for index in left.indices)
+    if stepped or left.indices:
+        same = [atom for atom in atoms(right) if atom.key == left.key and atom != left]
+        if same and (stepped or any(isinstance(index, s.Sum) for atom in same for index in atom.indices)):
+            return True
+    right = unbracketed(right)
+    return isinstance(right, s.Sum) and len(right.terms) > 1 and left in factors(right.terms[0][1])
+
+
+def is_circular(head: Head, body: s.Node, scope: Scope) -> bool:
+    trees = scope.unfolded([body]) if scope.definition(head.atom) is None else [body]
+    return any(atom.key == head.atom.key for tree in trees for atom in atoms(tree))
+
+
+def is_numeric(tree: s.Node) -> bool:
+    return not atoms(tree) and not any(isinstance(node, s.Unreadable) for node in walk(tree))
+
+
+def is_unknown(atom: Atom, scope: Scope) -> bool:
+    """Whether w = … solves for w, which earlier definitions go on treating as a free variable."""
+    if letter_of(atom.name) not in _UNKNOWNS and not (atom.name == "x" and "x" in scope.variables):
+        return False
+    return atom.name in scope.variables or atom.name in scope.used
+
+
+def is_model(definition: Definition, tree: s.Node) -> bool:
+    """Whether y = Xw was a model, and not a definition: a later formula sets y against Xw."""
+    if definition.firm or definition.parameters is not None or definition.head.name not in _TARGETS:
+        return False
+    inside = names(definition.body) - set("ijkn")
+    sums = (node for node in walk(tree) if isinstance(node, s.Sum))
+    against = (n for n in sums if any(getattr(unraised(x)[0], "name", "") == definition.head.name for _, x in n.terms))
+    return any(len(inside & names(node)) >= min(2, len(inside)) for node in against)

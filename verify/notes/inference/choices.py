@@ -1,0 +1,84 @@
+"""A search over the choices that notation leaves open, the most natural reading first.
+
+The reader is run from the start for each combination. It asks a Chooser at each open point, and raises Clash where a
+combination makes no sense. Each option has a cost, which says how far-fetched it is.
+"""
+
+import heapq
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from itertools import count
+from typing import Any, TypeVar
+
+Option = TypeVar("Option")
+Result = TypeVar("Result")
+
+_MOST_RUNS = 500
+
+
+class Clash(Exception):
+    """Shapes that do not fit, under the choices made. The message says which."""
+
+
+class Unsupported(Clash):
+    """Shapes that may well be meant, but that terms cannot express."""
+
+
+class Chooser:
+    def __init__(self, script: tuple[int, ...]) -> None:
+        self.script = script
+        self.made: dict[Hashable, Any] = {}
+        self.cost = 0.0
+        self.branches: list[tuple[float, tuple[int, ...]]] = []
+        self.frozen = False
+        """Once set, open points take their first option and are not searched."""
+        self._taken: list[int] = []
+
+    def choose(self, point: Hashable, costs: Mapping[Option, float]) -> Option:
+        """One option, the same each time that the point is met."""
+        if point not in self.made:
+            options = sorted(costs, key=costs.__getitem__)
+            self.made[point] = options[0 if self.frozen else self._take([costs[option] for option in options])]
+        return self.made[point]
+
+    def _take(self, costs: list[float]) -> int:
+        depth = len(self._taken)
+        if depth < len(self.script):
+            taken = self.script[depth]
+        else:
+            taken = 0
+            self.branches += [(self.cost + costs[k] - costs[0], (*self._taken, k)) for k in range(1, len(costs))]
+        self._taken.append(taken)
+        self.cost += costs[taken] - costs[0]
+        return taken
+
+    def strain(self, cost: float) -> None:
+        """Note a liberty taken with the notation, such as transposing a scalar."""
+        if not self.frozen:
+            self.cost += cost
+
+
+def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[float, Result]]:
+    """The results of `run`, each with how much more it costs than the best, up to `slack`. Raises if there are none."""
+    order = count()
+    pending: list[tuple[float, int, tuple[int, ...], list[Result]]] = [(0.0, next(order), (), [])]
+    best: float | None = None
+    clashes: list[Clash] = []
+    runs = 0
+    while pending:
+        cost, _, script, finished = heapq.heappop(pending)
+        if best is not None and cost > best + slack:
+            return
+        if finished:
+            best = cost if best is None else best
+            yield cost - best, finished[0]
+        elif (runs := runs + 1) <= _MOST_RUNS:
+            chooser = Chooser(script)
+            try:
+                result = run(chooser)
+                heapq.heappush(pending, (chooser.cost, -next(order), script, [result]))
+            except Clash as clash:
+                clashes.append(clash)
+            for branch_cost, branch in chooser.branches:
+                heapq.heappush(pending, (branch_cost, next(order), branch, []))
+    if best is None:
+        raise next((clash for clash in clashes if isinstance(clash, Unsupported)), clashes[0])

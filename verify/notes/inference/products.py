@@ -1,0 +1,288 @@
+"""Factors side by side: how far a sum, a function or a slash reaches, and whether f(x) is a call or a product."""
+
+from dataclasses import replace
+
+from verify import terms as t
+from verify.notes.inference import calculus, sums, symbols
+from verify.notes.inference import values as v
+from verify.notes.inference.choices import Clash
+from verify.notes.inference.functions import applied, power
+from verify.notes.inference.reader import Reader, size_named
+from verify.notes.inference.sizes import Later
+from verify.notes.inference.usage import POSITIVE_LETTERS, RANKS
+from verify.notes.inference.values import Value
+from verify.notes.notation.atoms import (
+    TOP,
+    Atom,
+    Call,
+    Unread,
+    call_at,
+    is_letter,
+    letter_of,
+    names,
+    shown,
+    unraised,
+)
+from verify.notes.scope import Definition
+from verify.notes.syntax import tree as s
+
+Run = tuple[s.Node, ...]
+
+_FEATURE_MAPS = {r"\phi", r"\varphi", r"\psi", r"\Phi", r"\Psi"}
+_KERNELS = {"k", "K", r"\kappa", r"\mathcal{K}"}
+_PROBABILITY = {r"\mathbb{E}", r"\mathbb{P}", r"\mathbb{V}", r"\mathcal{N}", r"\mathcal{O}", "O", "o"}
+_PROBABILITY |= {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "Pr", "Bias", "bias", "KL", "vec")}
+
+
+def product(r: Reader, run: Run) -> Value:
+    total: Value | None = None
+    operator = "cdot"
+    group: list[Value] = []
+    while run:
+        first = run[0]
+        if first == s.Operator("slash"):
+            below, run = _denominator(r, run[1:])
+            group = [v.quotient(v.multiplied(group, r.chooser), below, r.chooser)]
+        elif isinstance(first, s.Operator):
+            total = _joined(r, total, operator, v.multiplied(group, r.chooser))
+            operator, group, run = first.kind, [], run[1:]
+        else:
+            value, run = factor(r, run)
+            group.append(value)
+    return _joined(r, total, operator, v.multiplied(group, r.chooser))
+
+
+def _joined(r: Reader, left: Value | None, operator: str, right: Value) -> Value:
+    if left is None:
+        return right
+    if operator in ("odot", "circ"):
+        r.chooser.strain(0 if left.rank and right.rank else 1.5)
+        return v.entrywise([left, right], r.chooser)
+    if operator == "oslash":
+        return v.entrywise([left, right.with_plan(t.Pow, right.plan, t.as_term(-1))], r.chooser)
+    if operator not in ("cdot", "times", "star"):
+        raise Unread(f"the operator {shown(s.Operator(operator))} is not supported")  # type: ignore[arg-type]
+    if left.rank == right.rank == 1 and (left.row == right.row or left.loose or right.loose):
+        costs = {True: 0.0, False: 0.5 if operator == "star" else 2.0}
+        dot = (left.declared and right.declared and operator == "cdot") or r.chooser.choose(operator, costs)
+        return v.inner(left, right) if dot else v.entrywise([left, right], r.chooser)
+    return v.multiplied([left, right], r.chooser)
+
+
+def _until_operator(run: Run) -> int:
+    return next((k for k, node in enumerate(run) if isinstance(node, s.Operator)), len(run))
+
+
+def _denominator(r: Reader, run: Run) -> tuple[Value, Run]:
+    """In 1/2 x the 2 alone is below the line; in d/2σ², most often all of 2σ² is."""
+    value, rest = factor(r, run)
+    more = _until_operator(rest)
+    if more:
+        simple = all(is_letter(unraised(node)[0]) for node in rest[:more])
+        scale = simple and names(*rest[:more]) <= POSITIVE_LETTERS | r.scope.conventions.sizes | set("mnN")
+        if r.chooser.choose(("slash", run), {True: 0 if scale else 1.0, False: 0.5}):
+            return product(r, run[: len(run) - len(rest) + more]), rest[more:]
+    return value, rest
+
+
+def factor(r: Reader, run: Run) -> tuple[Value, Run]:
+    """The value of the first factor, with all that it reaches over, and the factors that are left."""
+    first = run[0]
+    if isinstance(first, s.Big):
+        return sums.big(r, first, run[1:])
+    if calculus.is_operator(first):
+        return calculus.operated(r, first, run[1:])
+    head, on_head = unraised(first)
+    if isinstance(head, s.Name) or (isinstance(head, s.Script) and isinstance(head.base, s.Name)):
+        return _named(r, head, on_head, run[1:])
+    if len(run) > 1 and isinstance(run[1], s.Bracket) and any(isinstance(item, s.Relation) for item in run[1].items):
+        if isinstance(head, s.Number) or (isinstance(head, Atom) and head.name in ("I", r"\mathbb{I}")):
+            return r.value(run[1]), run[2:]
+        raise Unread(f"{shown(s.Product(run[:2]))} holds a condition, and probabilities are not supported")
+    if isinstance(head, Atom) and len(run) > 1 and _is_expectation(r, head, unraised(run[1])[0]):
+        raise Unread(f"the operator {shown(head)} is not supported")
+    call = call_at(run)
+    value = _called(r, call) if call else None
+    if call and value:
+        return raised(r, value, call.raised, plain=True), run[2:]
+    return r.value(first), run[1:]
+
+
+def _is_expectation(r: Reader, head: Atom, following: s.Node) -> bool:
+    if r.definition(head) or r.declarations(head.name):
+        return False
+    letter = letter_of(head.name)
+    square = isinstance(following, s.Bracket) and following.open in "[{"
+    return letter in _PROBABILITY or (letter in ("E", "V", "D") and square)
+
+
+def raised(r: Reader, value: Value, sups: Run, plain: bool = False) -> Value:
+    """Apply powers and transposes. Nobody transposes a `plain` symbol that is a scalar."""
+    for sup in sups:
+        if sup == TOP:
+            r.chooser.strain(0 if value.rank else 3.0 if plain else 1.0)
+            value = v.transposed(value)
+        elif is_letter(sup) and _is_degree(r, sup):  # type: ignore[arg-type]
+            value = power(r, value, Value(size_named(sup.name)))  # type: ignore[union-attr]
+        elif isinstance(sup, s.Name):
+            raise Unread(f"the superscript ${sup.text.lstrip('^')}$ on a bracket is not understood")
+        else:
+            value = power(r, value, r.value(sup))
+    return value
+
+
+def _is_degree(r: Reader, atom: Atom) -> bool:
+    known = atom.name in r.indices or atom.name in r.arguments or r.declarations(atom.name) or r.definition(atom)
+    bare = r.setting.near.roles.get(atom.key) == {"scalar"} and atom.name not in r.setting.outside
+    return not known and bare and atom.name in ("d", "M") and atom.name not in r.scope.fixed
+
+
+def _named(r: Reader, head: s.Node, on_head: Run, run: Run) -> tuple[Value, Run]:
+    """log x, log(x), log²(x), log₂ x, tr AB."""
+    base = head.sub if isinstance(head, s.Script) else None
+    name = (head.base if isinstance(head, s.Script) else head).text  # type: ignore[union-attr]
+    if not run or isinstance(run[0], s.Operator) or (base is not None and name != "log"):
+        raise Unread(f"{shown(head)} has no argument that is understood")
+    if any(not isinstance(sup, s.Number) for sup in on_head):
+        raise Unread(f"the superscript on {shown(head)} is not understood")
+    bracket, on_bracket = unraised(run[0])
+    entry = bracket.sub if isinstance(bracket, s.Script) and name == "softmax" else None
+    bracket = bracket.base if isinstance(bracket, s.Script) and entry is not None else bracket
+    inside = on_bracket and name in ("log", "ln", "tr", "trace", "det")
+    if inside:
+        costs = {True: 0.0, False: 1.0} if name not in ("log", "ln") else {True: 0.5, False: 0.0}
+        inside = r.chooser.choose(("power inside", run[0]), costs)
+    if isinstance(bracket, s.Bracket) and bracket.open in "([{" and not inside:
+        argument, rest, outside = r.value(bracket), run[1:], on_bracket
+    else:
+        (argument, rest), outside = _bare_argument(r, run), ()
+    value = applied(r, name, argument)
+    if entry is not None:
+        value = symbols.entry(r, value, (entry,), (1,))
+    if base is not None and base != Atom("e"):
+        value = v.quotient(value, applied(r, "log", r.value(base)), r.chooser)
+    return raised(r, value, on_head + outside), rest
+
+
+def _bare_argument(r: Reader, run: Run) -> tuple[Value, Run]:
+    """An argument without brackets runs to the next function or operator; or else it is one factor."""
+    value, rest = factor(r, run)
+    stops = (k for k, node in enumerate(rest) if isinstance(unraised(node)[0], s.Name | s.Big | s.Operator))
+    more = next(stops, len(rest))
+    simple = all(isinstance(unraised(node)[0], Atom) for node in (run[0], *rest[:more]))
+    long = simple or isinstance(run[0], s.Number)
+    if more and r.chooser.choose(("argument", run), {True: 0 if long else 1.0, False: 0.5}):
+        return product(r, run[: len(run) - len(rest) + more]), rest[more:]
+    return value, rest
+
+
+def _called(r: Reader, call: Call) -> Value | None:
+    """The value of f(x), or None if it is a product."""
+    head = call.head
+    definition = r.definition(head, called=True)
+    if definition is not None:
+        return defined_call(r, definition, call)
+    if head.name.endswith("'") and r.definition(replace(head, name=head.name.rstrip("'")), called=True):
+        return calculus.primed(r, call)
+    definition = r.definition(head, called=False)
+    if definition is not None:
+        own = names(*r.scope.unfolded([definition.body]))
+        listed = all(isinstance(argument, Atom) and argument.name in own for argument in call.arguments)
+        return symbols.expand(r, definition, head) if listed else None
+    whole = r.definition(head.bare, called=True) or r.definition(replace(head.bare, font="bold"), called=True)
+    if whole is not None and head.indices:
+        origin = 0 if (head.name, 0) in r.setting.near.from_zero else 1
+        return symbols.entry(r, defined_call(r, whole, replace(call, head=whole.head)), head.indices, (origin,))
+    if len(call.arguments) == 1 and not _is_function(r, call):
+        return None
+    if head == Atom(r"\sigma") and r.scope.conventions.sigmoid and len(call.arguments) == 1:
+        r.notes[r"$\sigma$ is the logistic function"] = None
+        return applied(r, "sigmoid", r.value(call.arguments[0]))
+    return _unknown_call(r, call)
+
+
+def _is_function(r: Reader, call: Call) -> bool:
+    name, far = call.head.name, r.setting.far
+    if name in r.scope.results or (name in r.setting.closed and r.scope.definition(call.head, called=True)):
+        return True
+    known = r.arguments.keys() | r.indices.keys() | r.scope.conventions.sizes
+    if name in known or any(d.rank >= len(call.head.indices) for d in r.declarations(name)):
+        return False
+    usual = letter_of(name) in {"f", "g", "h", "F", "J", "L", "E", "p", "P", r"\ell", r"\sigma", *_FEATURE_MAPS}
+    usual = (usual and not (name in (r"\Phi", "P") and name in far.plain)) or name.startswith(r"\mathrm")
+    single = isinstance(call.arguments[0], Atom)
+    elsewhere = name in r.setting.near.plain or (name in far.plain and not usual)
+    leaning = 1.0 * usual + 1.5 * single - 2.0 * elsewhere - 0.5
+    if name == r"\sigma" and r.scope.conventions.sigmoid:
+        leaning += 2
+    return r.chooser.choose(("call", call.head.key), {True: max(0, -2 * leaning), False: max(0, 2 * leaning)})
+
+
+def defined_call(r: Reader, definition: Definition, call: Call) -> Value:
+    return symbols.expand(r, definition, call.head, arguments_of(r, definition, call))
+
+
+def arguments_of(r: Reader, definition: Definition, call: Call) -> dict[str, Value]:
+    """The parameters that a call replaces, each with its value."""
+    parameters = definition.parameters or ()
+    if len(parameters) != len(call.arguments):
+        own = names(*parameters, *r.scope.unfolded([definition.body]))
+        if names(*call.arguments) <= own and all(isinstance(a, Atom | s.Dots) for a in call.arguments):
+            return {}
+        raise Unread(f"{shown(call.head)} is defined with {len(parameters)} arguments, not {len(call.arguments)}")
+    found = {}
+    for parameter, argument in zip(parameters, call.arguments, strict=True):
+        if parameter != argument:
+            if not isinstance(parameter, Atom) or parameter.indices:
+                found |= _indexed_argument(r, call, parameter, argument)
+                continue
+            found[parameter.name] = _suited(r, parameter, r.value(argument))
+    return found
+
+
+def _indexed_argument(r: Reader, call: Call, parameter: s.Node, argument: s.Node) -> dict[str, Value]:
+    """k(xᵢ, xⱼ) or E(w₀, w₁): the parameter is the whole symbol, with its index."""
+    if not isinstance(parameter, Atom):
+        raise Unread(f"{shown(call.head)} is called with {shown(argument)} in place of a list of parameters")
+    return {shown(parameter): r.value(argument)}
+
+
+def _suited(r: Reader, parameter: Atom, value: Value) -> Value:
+    """Prefer an argument of the kind that the parameter had where the function was defined."""
+    known = r.scope.kinds.get(parameter.key)
+    if known is not None and RANKS[known] > value.rank:
+        if value.literal:
+            sizes = tuple(r.size() for _ in range(RANKS[known]))
+            return Value(Later(t.Fill, value.plan, sizes), sizes)
+        r.chooser.strain(1.5)
+    return replace(value, row=known == "row", loose=False) if value.loose else value
+
+
+def _unknown_call(r: Reader, call: Call) -> Value:
+    head = call.head
+    if head.name in ("p", "P") or any(isinstance(argument, s.Dots | s.Mark) for argument in call.arguments):
+        raise Unread(f"the function {shown(head)} is not defined on the page")
+    arguments = [r.value(argument) for argument in call.arguments]
+    stated = r.scope.results.get(head.name)
+    if stated is None or head.indices:
+        vector = head.bold or (letter_of(head.name) in _FEATURE_MAPS and not head.indices)
+        rank = r.chooser.choose(("value", head.key), {0: 2.0 if vector else 0.0, 1: 0.0 if vector else 2.0})
+    else:
+        rank = len(stated)
+    rank += len(head.indices)
+    slot = (head.name, rank, tuple(argument.rank for argument in arguments))
+    if slot not in r.functions:
+        lengths = [r.stated(size) for size in stated] if stated and len(stated) == rank else [None] * rank
+        r.functions[slot] = tuple(map(r.size, lengths)), arguments
+        r.notes[f"{shown(head)} is any smooth function"] = None
+    sizes, earlier = r.functions[slot]
+    symmetric = head.name in _KERNELS and len(arguments) == 2 and arguments[0].rank == arguments[1].rank
+    for first, second in (*zip(earlier, arguments, strict=True), *([tuple(arguments)] if symmetric else [])):
+        for mine, theirs in zip(first.sizes, second.sizes, strict=True):
+            mine.unify(theirs)
+    if rank > 2:
+        raise Clash(f"{shown(head)} has too many axes")
+    plans = tuple(argument.plan for argument in arguments)
+    value = Value(Later(t.Call, head.name, plans, sizes, symmetric), sizes, declared=stated is not None)
+    origin = 0 if (head.name, 0) in r.setting.near.from_zero else 1
+    return symbols.entry(r, value, head.indices, (origin, 1)) if head.indices else value

@@ -1,0 +1,247 @@
+"""Whether a relation that is false for arbitrary values is a slip.
+
+Most such relations in real notes are not: they are conditions, new definitions, or follow from something said in
+words. A relation counts as a slip only where its form, or its wording, shows that it is offered as an identity.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from verify import terms as t
+from verify.notes.inference.readings import Reading
+from verify.notes.notation.atoms import letter_of
+from verify.notes.scope import Holds, Scope
+from verify.notes.wording.cues import Role
+from verify.prover import prove
+from verify.refuter import stands
+
+
+@dataclass(frozen=True)
+class Stance:
+    """How the author puts a relation forward."""
+
+    role: Role = ""
+    continues: bool = False
+    """Whether it is a later link of a chain."""
+    plain: bool = False
+    """Whether it is offered as a consequence, in a section whose words hide no condition."""
+    hedged: bool = False
+    delimited: bool = True
+    earlier: frozenset[str] = frozenset()
+    """The symbols on the earlier sides of its chain."""
+    differentiates: bool = False
+    """Whether its chain starts with a derivative."""
+
+
+@dataclass(frozen=True)
+class Excuse:
+    verdict: Literal["assumed", "unread"]
+    message: str
+
+
+CONDITION = Excuse("assumed", "not an identity, so taken as a condition")
+
+
+def quantities(*nodes: t.Node) -> frozenset[str]:
+    """The names of the real variables and the unknown functions. A matrix and its rows count as one."""
+    calls = {part.name + "()" for node in nodes for part in t.descendants(node) if isinstance(part, t.Call)}
+    return frozenset({v.name for v in t.free_variables(*nodes) if v.kind == "real"} | calls)
+
+
+def excuse(reading: Reading, stance: Stance, scope: Scope) -> Excuse | None:
+    """Why a counterexample to this reading should not be held against the author, if there is a reason."""
+    closed = reading.declared and stance.plain
+    if isinstance(reading.stated, t.Implies | t.Iff):
+        found = None if closed else _of_arrow(reading)
+    else:
+        found = _of_relation(reading, stance, closed)
+    return found or _doubt(reading, stance, scope, closed)
+
+
+def _listed(found: frozenset[str] | set[str]) -> str:
+    return ", ".join(f"${name.removesuffix('()')}$" for name in sorted(found))
+
+
+def _sides(statement: t.Prop) -> tuple[t.Term, t.Term]:
+    if isinstance(statement, t.Relation):
+        return statement.left, statement.right
+    return getattr(statement, "matrix", t.as_term(0)), t.as_term(0)
+
+
+def _has(kind: type, node: t.Node) -> bool:
+    return any(isinstance(part, kind) for part in t.descendants(node))
+
+
+def _of_relation(reading: Reading, stance: Stance, closed: bool) -> Excuse | None:
+    statement = reading.claim.statement
+    left, right = _sides(statement)
+    equation = isinstance(statement, t.Relation) and statement.sign == "="
+    if (
+        stance.differentiates
+        and equation
+        and quantities(left)
+        and right in (t.as_term(0), t.Fill(t.as_term(0), right.shape))
+    ):
+        return Excuse("assumed", "set to zero") if _is_unknown(reading) or not closed else None
+    if stance.role in ("assume", "case", "given", "constraint") and not stance.continues:
+        return CONDITION
+    if closed:
+        return None
+    if not quantities(statement):
+        counts = t.free_variables(statement) and not _has(t.Reduce | t.Trace, statement)  # type: ignore[arg-type]
+        instance = reading.solutions and not (stance.continues or stance.role == "follows")
+        return CONDITION if counts or instance else None
+    if _follows_from_stationarity(reading):
+        return None
+    excuses = [_by_form(form, reading, stance) for form in dict.fromkeys((reading.stated, statement))]
+    return excuses[0] if all(excuses) else None
+
+
+def _is_unknown(reading: Reading) -> bool:
+    """Whether there is still something to solve for, in a derivative that is said to be zero."""
+    return not any(isinstance(part, t.At) for part in t.descendants(reading.claim.statement))
+
+
+def _follows_from_stationarity(reading: Reading) -> bool:
+    """A rearrangement of a derivative that was just set to zero has the same symbols."""
+    if not isinstance(reading.stated, t.Relation) or reading.stated.sign != "=":
+        return False
+    found = [(prop, fact) for prop, fact in reading.facts.items() if fact.solves and fact.recent]
+    return any(quantities(prop) == quantities(reading.stated) for prop, _ in found)
+
+
+def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | None:
+    left, right = _sides(statement)
+    before, after = quantities(left), quantities(right)
+    equation = isinstance(statement, t.Relation) and statement.sign == "="
+    if isinstance(statement, t.Relation) and statement.sign == "!=":
+        return CONDITION
+    if equation and _has(t.Derivative, right) and not _has(t.Derivative, left):
+        before, after, left, right = after, before, right, left
+    if not before or not after:
+        constant = (
+            equation and stance.differentiates and _has(t.Derivative, left) and not isinstance(right, t.Num | t.Fill)
+        )
+        second = equation and any(
+            isinstance(p, t.Derivative) and _has(t.Derivative, p.body) for p in t.descendants(left)
+        )
+        return None if constant or second or _cannot_be_asked(statement, reading) else CONDITION
+    new = (
+        after - before - stance.earlier
+        if equation
+        else (after - before if len(after) < len(before) else before - after)
+    )
+    if new and not stance.continues and not _has(t.Derivative, left):
+        return CONDITION
+    if new:
+        return Excuse("unread", f"the page does not say how {_listed(new)} relates to the other side")
+    if equation and (stance.continues or _has(t.Derivative, left)):
+        return None
+    if before != after and not (equation and stance.role == "follows" and reading.solutions):
+        return CONDITION
+    bare = any(
+        isinstance(side, t.Var | t.Entry) or isinstance(getattr(side, "matrix", 0), t.Var) for side in (left, right)
+    )
+    indices = [{v for v in t.free_variables(side) if v.kind == "index"} for side in (left, right)]
+    if not stance.continues and (bare or (all(indices) and indices[0] != indices[1]) or _entries_differ(left, right)):
+        return CONDITION
+    return None if equation or stance.continues or stance.role in ("follows", "goal") else CONDITION
+
+
+def _entries_differ(left: t.Term, right: t.Term) -> bool:
+    """As in wᵀx₁ = wᵀx₂."""
+    numbered = [
+        {p for p in t.descendants(side) if isinstance(p, t.Entry) and isinstance(p.indices[0], t.Num)}
+        for side in (left, right)
+    ]
+    return all(numbered) and not numbered[0] & numbered[1]
+
+
+def _cannot_be_asked(statement: t.Prop, reading: Reading) -> bool:
+    """Nobody imposes a condition whose opposite always holds, or that no variable can influence."""
+    if not isinstance(statement, t.Relation):
+        opposite: t.Prop = t.Is(-statement.matrix, "semidefinite") if isinstance(statement, t.Is) else statement
+        return opposite != statement and prove(t.Claim(opposite)) is not None
+    if statement.sign != "=":
+        stated = tuple(prop for prop, fact in reading.facts.items() if fact.firm)
+        atomic = any(isinstance(side, t.Var | t.Entry) for side in (statement.left, statement.right))
+        return not atomic and prove(t.Claim(t.Relation("<=", statement.right, statement.left), stated)) is not None
+    gap = statement.left - statement.right
+    others = {v: t.Var(v.name + "''", v.sizes) for v in t.free_variables(gap) if v.kind == "real"}
+    return not _has(t.Call, gap) and stands(t.Claim(t.Relation("=", gap, t.substitute(gap, others))))
+
+
+def _of_arrow(reading: Reading) -> Excuse | None:
+    statement = reading.claim.statement
+    first, second = (
+        (statement.premise, statement.conclusion) if isinstance(statement, t.Implies) else t.children(statement)
+    )
+    new = quantities(second) - quantities(first)
+    if new:
+        return Excuse("unread", f"the page does not say how {_listed(new)} relates to the other side")
+    lost = quantities(first) - quantities(second)
+    if isinstance(second, t.Relation) and lost and not all(map(quantities, (second.left, second.right))):
+        if not _has(t.Derivative, first) or isinstance(second.left, t.Var | t.Entry):
+            return Excuse("unread", f"it seems to rest on something about {_listed(lost)} that the formulas do not say")
+    return None
+
+
+def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excuse | None:
+    """Something unread or undefined that could be what makes the step true."""
+    statement = reading.claim.statement
+    present = quantities(statement)
+    if not stance.delimited:
+        return Excuse("unread", "the formula has no delimiters, so its ends were guessed")
+    if stance.hedged and not closed:
+        return Excuse("unread", "it does not hold as written, but the words around it may not mean it to")
+    if reading.doubts:
+        return Excuse("unread", reading.doubts[0])
+    if reading.unrelated and not reading.declared:
+        return Excuse("unread", f"the page does not say how what is differentiated depends on ${reading.unrelated[0]}$")
+    particular = _particular_functions(statement) | _particular_symbols(statement, reading)
+    if particular:
+        return Excuse("unread", f"{_listed(particular)} stands for something that the page does not define")
+    left, right = _sides(statement)
+    balanced = stance.differentiates or (isinstance(statement, t.Relation) and quantities(left) == quantities(right))
+    doubted = {
+        name
+        for name, (section, defining) in ((name, scope.doubts[name]) for name in present if name in scope.doubts)
+        if (defining and not _is_variable(name, statement)) or (section == scope.section and not balanced)
+    }
+    if doubted:
+        return Excuse("unread", f"it may rest on what was said of {_listed(doubted)}, which was not understood")
+    return None
+
+
+def _is_variable(name: str, statement: t.Prop) -> bool:
+    derivatives = (part for part in t.descendants(statement) if isinstance(part, t.Derivative))
+    return any(t.variable_of(derivative).name == name for derivative in derivatives)
+
+
+def _particular_functions(statement: t.Prop) -> set[str]:
+    """Unknown functions are harmless only as fixed data, such as the features φ(xₙ), with the same on both sides."""
+    calls = [part for part in t.descendants(statement) if isinstance(part, t.Call)]
+    moving = {t.variable_of(part) for part in t.descendants(statement) if isinstance(part, t.Derivative)}
+    found = {c.name for c in calls if not all(isinstance(a, t.Var | t.Entry) for a in c.arguments)}
+    found |= {call.name for call in calls if moving & set(t.free_variables(call))}
+    if isinstance(statement, t.Relation):
+        uses = [
+            {(p.name, quantities(p)) for p in t.descendants(side) if isinstance(p, t.Call)}
+            for side in (statement.left, statement.right)
+        ]
+        found |= {name for name, _ in uses[0] ^ uses[1]}
+    return found | {call.name for call in calls if not call.sizes and not call.symmetric}
+
+
+def _particular_symbols(statement: t.Prop, reading: Reading) -> set[str]:
+    """An undefined ŵ, w* or μ is some particular value, unless the step differentiates in it."""
+    undeclared = {key[0] for key in reading.kinds}
+    if _has(t.Derivative, statement):
+        return set()
+    constrained = quantities(
+        *(p for p, f in reading.facts.items() if isinstance(f.condition, Holds) and f.condition.sign == "=")
+    )
+    marked = {
+        n for n in undeclared if n.startswith((r"\hat", r"\bar", r"\tilde")) or "^" in n or letter_of(n) == r"\mu"
+    }
+    return set(quantities(statement) & marked - constrained) if isinstance(statement, t.Relation) else set()

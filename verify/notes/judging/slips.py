@@ -1,0 +1,91 @@
+"""Slips of form: an index that no sum binds, and shapes that do not fit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from verify.findings import Repair
+from verify.notes.inference.choices import Clash
+from verify.notes.inference.readings import readings
+from verify.notes.inference.usage import Usage
+from verify.notes.judging.trial import proved
+from verify.notes.notation.atoms import (
+    TOP,
+    Atom,
+    Unread,
+    bound_letters,
+    factors,
+    free_indices,
+    names,
+    parts,
+    product,
+    rebuilt,
+    shown,
+    walk,
+)
+from verify.notes.scope import Holds, Scope
+from verify.notes.syntax import tree as s
+from verify.refuter import stands
+
+_MOST_GUESSES = 40
+
+
+def mismatched_index(side: s.Node, allowed: set[str], scope: Scope) -> str | None:
+    """A sum whose index is absent from its body, while the body has one that nothing binds."""
+    loose = free_indices(side) - allowed - scope.fixed - scope.conventions.sizes
+    for run in map(factors, walk(side)):
+        for k, head in enumerate(run[:-1]):
+            if isinstance(head, s.Big) and head.kind == "sum" and len(letters := bound_letters(head)) == 1:
+                body = product(run[k + 1 :])
+                stray = sorted(free_indices(body) & loose)
+                hidden = any(letters[0] in name.partition("_")[2] + name.partition("^")[2] for name in names(body))
+                bodies = (d.body for name in names(body) for d in scope.definitions[name].values())
+                if stray and letters[0] not in names(body).union(*map(free_indices, bodies)) and not hidden:
+                    return f"the sum runs over ${letters[0]}$, but its terms carry the unbound index ${stray[0]}$"
+    return None
+
+
+def unbound_index(holds: Holds, scope: Scope) -> str | None:
+    """An index that is free on one side only."""
+    left, right = (free_indices(tree) - scope.conventions.sizes - scope.fixed for tree in holds.trees)
+    for side, stray in (("right", right - left), ("left", left - right)):
+        if stray:
+            return f"the index ${min(stray)}$ is not bound on the {side}, and the other side does not have it"
+    return None
+
+
+def missing_transpose(holds: Holds, scope: Scope, far: Usage) -> Repair | None:
+    """One transpose more or less, or moved to the next factor, that makes the step provable."""
+    facts = scope.relevant(holds.trees, soft=False)
+    guesses = [(words, replace(holds, right=tree), tree) for words, tree in _edits(holds.right)]
+    guesses += [(words, replace(holds, left=tree), tree) for words, tree in _edits(holds.left)]
+    for words, guess, tree in islice(guesses, _MOST_GUESSES):
+        try:
+            reading = next(readings(guess, scope, far, facts))
+        except (Clash, Unread):
+            continue
+        outcome = proved(reading) if stands(reading.claim) else None
+        if outcome is not None and outcome.status == "holds":
+            return Repair(words, shown(tree).strip("$"))
+    return None
+
+
+def _toggled(node: s.Node) -> s.Node:
+    return node.base if isinstance(node, s.Script) and node.sup == TOP and not node.sub else s.Script(node, None, TOP)
+
+
+def _edits(node: s.Node) -> Iterator[tuple[str, s.Node]]:
+    if isinstance(node, s.Script) and node.sup == TOP and node.sub is None:
+        yield f"{shown(node.base)} should not be transposed", node.base
+    elif isinstance(node, Atom | s.Bracket):
+        yield f"a transpose is missing on {shown(node)}", _toggled(node)
+    if isinstance(node, s.Product):
+        for k, (first, second) in enumerate(zip(node.factors, node.factors[1:], strict=False)):
+            before, after = node.factors[:k], node.factors[k + 2 :]
+            if all(isinstance(factor, Atom | s.Script | s.Bracket) for factor in (first, second)):
+                moved = s.Product((*before, _toggled(first), _toggled(second), *after))
+                yield "the transpose is on the wrong factor", moved
+                yield "two factors are in the wrong order", s.Product((*before, second, first, *after))
+    for part in parts(node) if not isinstance(node, Atom) else ():
+        for words, new in _edits(part):
+            yield words, rebuilt(node, lambda old, part=part, new=new: new if old is part else old)  # type: ignore[misc]

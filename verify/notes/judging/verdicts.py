@@ -1,0 +1,190 @@
+"""The verdict on one condition, with its evidence."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from verify import terms as t
+from verify.findings import Repair, Step
+from verify.notes.inference.choices import Clash
+from verify.notes.inference.readings import DeclaredClash, Reading, readings
+from verify.notes.inference.usage import Usage
+from verify.notes.judging.excuses import Excuse, Stance, excuse
+from verify.notes.judging.rescues import rescued
+from verify.notes.judging.slips import missing_transpose, unbound_index
+from verify.notes.judging.trial import Outcome, Trial, words
+from verify.notes.limits import OutOfTime, within
+from verify.notes.notation.atoms import Unread, is_zero, letter_of, names, walk
+from verify.notes.repairs import find_repair
+from verify.notes.scope import Condition, Fact, Holds, Scope
+from verify.notes.syntax import tree as s
+from verify.refuter import stands
+
+_OFTEN_SYMMETRIC = {"K", "S", "H", "G", "P", "Q", "C", "W", "D", "L", "R", r"\Sigma", r"\Lambda", r"\Omega"}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    step: Step
+    """With no place and no quotation yet."""
+    reading: Reading | None = None
+    false: bool = False
+    """Whether it fails for arbitrary values, whatever the verdict."""
+
+
+def noted(verdict: str, message: str, reading: Reading | None = None) -> Judgement:
+    return Judgement(Step(0, verdict, message, reading=reading.notes if reading else ()), reading)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Judge:
+    scope: Scope
+    far: Usage
+    time_limit: float
+
+    def judge(self, condition: Condition, stance: Stance, barred: Iterable[Fact] = ()) -> Judgement:
+        trial = Trial(condition, self.scope, self.far)
+        try:
+            judgement = within(self.time_limit, lambda: self._decide(trial.run(list(barred)), condition, stance))
+        except OutOfTime:
+            known = trial.so_far
+            verdict = "tested" if known and known.status == "open" and known.tested else "unread"
+            return noted(verdict, f"no decision within the time limit of {self.time_limit:g} s")
+        except RecursionError:
+            return noted("unread", "with its definitions written out, the step is nested too deeply")
+        except Exception as error:  # A fault of ours in one step must not cost the author the rest of the page.
+            logging.getLogger(__name__).exception("internal error in mlverify")
+            return noted("unread", f"internal error: {error}")
+        if judgement.step.verdict != "refuted":
+            return judgement
+        return replace(judgement, step=replace(judgement.step, repair=self._repair(judgement, condition)))
+
+    def _repair(self, judgement: Judgement, condition: Condition) -> Repair | None:
+        def find() -> Repair | None:
+            if judgement.reading is not None:
+                return find_repair(judgement.reading.claim)
+            return missing_transpose(condition, self.scope, self.far) if isinstance(condition, Holds) else None
+
+        try:
+            return within(self.time_limit, find)
+        except OutOfTime:
+            return None
+
+    def _decide(self, outcome: Outcome, condition: Condition, stance: Stance) -> Judgement:
+        reading = outcome.reading
+        if reading is None:
+            if outcome.status == "clash" and stance.delimited and not stance.hedged:
+                return noted("refuted", f"the shapes do not fit: {outcome.reason}")
+            return noted("unread", outcome.reason)
+        if outcome.status == "holds":
+            if reading.unrelated and not reading.declared and isinstance(condition, Holds) and is_zero(condition.right):
+                return noted("assumed", "set to zero", reading)
+            return _held(outcome)
+        excused = excuse(reading, stance, self.scope)
+        if excused is not None and excused.verdict == "assumed" and stance.role == "goal":
+            excused = Excuse("unread", "it does not follow from the formulas before it")
+        if excused is not None and excused.verdict == "assumed" and (outcome.status == "false" or not outcome.tested):
+            return replace(noted("assumed", excused.message, reading), false=True)
+        if outcome.status == "false" and _is_rounded(condition, reading):
+            return noted("tested", "it holds to the digits that are written", reading)
+        saved = rescued(outcome, lambda name: self._may_be_square(name, condition))
+        if saved is not None and (saved.status == "holds" or outcome.status == "false"):
+            return _held(saved) if saved.status == "holds" else _open(saved)
+        if outcome.status == "open":
+            return _open(outcome)
+        if excused is not None:
+            return replace(noted(excused.verdict, excused.message, reading), false=True)
+        return self._refuted(outcome, condition)
+
+    def _refuted(self, outcome: Outcome, condition: Condition) -> Judgement:
+        reading, found = outcome.reading, outcome.counterexample
+        stray = unbound_index(condition, self.scope) if isinstance(condition, Holds) else None
+        message = "the sides differ" if isinstance(condition, Holds) and condition.sign == "=" else "it does not hold"
+        judgement = noted("refuted", stray or message, reading)
+        assumptions = tuple(map(words, reading.facts)) if reading else ()
+        step = replace(judgement.step, counterexample=found.witness() if found else None, assumptions=assumptions)
+        return Judgement(step, reading, false=True)
+
+    def _may_be_square(self, name: str, condition: Condition) -> bool:
+        """False for a matrix that only this step forces to be square, as a forgotten transpose does."""
+        if name in self.scope.squares or letter_of(name) in _OFTEN_SYMMETRIC:
+            return True
+        for tree in condition.trees:
+            if name in names(*self.scope.unfolded([tree])):
+                alone = self.read(Holds("=", tree, tree))
+                shapes = [v.shape for v in t.free_variables(alone.stated) if v.name == name] if alone else []
+                if any(len(shape) == 2 and shape[0] != shape[1] for shape in shapes):
+                    return letter_of(name) not in ("X", r"\Phi", "Z") and self._is_bilinear(name, condition)
+        return True
+
+    def _is_bilinear(self, name: str, condition: Condition) -> bool:
+        """xᵀAy = yᵀAx is said of a symmetric A, though neither side alone makes it square."""
+        return isinstance(condition, Holds) and all(
+            sum(getattr(node, "name", None) == name for node in walk(tree)) == 1 for tree in condition.trees
+        )
+
+    def well_formed(self, condition: Condition, message: str) -> Judgement:
+        """The verdict on what is taken as given: `assumed`, if it can be read and its shapes fit."""
+        try:
+            return noted("assumed", message, next(readings(condition, self.scope, self.far, [])))
+        except DeclaredClash as clash:
+            return noted("refuted", f"the shapes do not fit: {clash}")
+        except Unread as error:
+            return noted("unread", str(error))
+        except Clash as clash:
+            relaxed = self.read(condition, relaxed=True)
+            return (
+                noted("assumed", message, relaxed)
+                if relaxed
+                else noted("unread", f"no shapes were found that fit: {clash}")
+            )
+
+    def claim(self, condition: Condition) -> t.Claim | None:
+        """The best reading with the stated assumptions."""
+        reading = self.read(condition, self.scope.relevant(condition.trees, soft=False))
+        return reading.claim if reading else None
+
+    def read(self, condition: Condition, facts: Iterable[Fact] = (), relaxed: bool = False) -> Reading | None:
+        """The best reading, with no proving."""
+        try:
+            return next(readings(condition, self.scope, self.far, list(facts), relaxed=relaxed))
+        except (Clash, Unread):
+            return None
+
+
+def _is_rounded(condition: Condition, reading: Reading) -> bool:
+    """Whether a numeric equation holds up to the rounding of the decimals in it."""
+    statement = reading.claim.statement
+    digits = [len(n.digits.partition(".")[2]) for n in walk(*condition.trees) if isinstance(n, s.Number)]
+    if not any(digits) or max(digits) > 8 or t.free_variables(statement) or not isinstance(statement, t.Relation):
+        return False
+    slack = t.as_term(10) ** -max(digits)
+    allowed = (
+        slack * (t.Norm(statement.right, "inf") + 1)
+        if statement.right.shape
+        else slack * (t.Apply("abs", statement.right) + 1)
+    )
+    gap = statement.left - statement.right
+    return stands(t.Claim(t.Relation("<", t.Norm(gap, "inf") if gap.shape else t.Apply("abs", gap), allowed)))
+
+
+def _held(outcome: Outcome) -> Judgement:
+    reading, theorem, conditions = outcome.reading, outcome.theorem, outcome.conditions
+    message = "true provided that " + " and ".join(conditions) if conditions else "true for all sizes and values"
+    used = (*(reading.solutions if reading else ()), *(theorem.used if theorem else ()))
+    step = replace(
+        noted("conditional" if conditions else "proved", message, reading).step,
+        conditions=conditions,
+        assumptions=tuple(text for text in dict.fromkeys(map(words, used)) if text not in conditions),
+        rules=theorem.rules if theorem else (),
+        axioms=theorem.axioms if theorem else (),
+    )
+    return Judgement(step, reading)
+
+
+def _open(outcome: Outcome) -> Judgement:
+    if not outcome.tested:
+        reason = outcome.reason or "no point was found that meets the assumptions and leaves both sides defined"
+        return noted("unread", reason, outcome.reading)
+    judgement = noted("tested", f"no proof found, and no counterexample at {outcome.tested} points", outcome.reading)
+    return replace(judgement, step=replace(judgement.step, conditions=outcome.conditions))

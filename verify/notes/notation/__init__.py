@@ -1,0 +1,1 @@
+"""From how a formula is typeset to what its parts are: symbols with their indices, transposes, and ellipses."""

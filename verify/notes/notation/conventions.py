@@ -1,0 +1,114 @@
+"""An author's habits, seen over a whole document: which letters are indices and sizes, and how a transpose is marked."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from verify.notes.notation.atoms import factors, integer, items, walk
+from verify.notes.syntax import tree as s
+
+PRIME = s.Mark("prime")
+_PRIME_IS_TRANSPOSE = re.compile(r"(prime|apostrophe)[^.]{0,40}transpos|transpos[^.]{0,40}(prime|apostrophe)", re.I)
+_FUNCTION_LETTERS = {"f", "g", "h", "F", "G", "J", "L", "E", r"\sigma", r"\ell", r"\phi", r"\varphi", r"\psi"}
+
+
+@dataclass
+class Conventions:
+    indices: set[str] = field(default_factory=lambda: set("ijklmnt"))
+    sizes: set[str] = field(default_factory=set)
+    transposes: set[s.Node] = field(default_factory=lambda: {s.Mark("top"), s.Symbol("T"), s.Symbol("T", "roman")})
+    raised_members: bool = False
+    """Whether xⁱ is the i-th sample, as x⁽ⁱ⁾ is."""
+    layout: str = ""
+    """ "numerator" or "denominator", if the text names its layout of derivatives."""
+    sigmoid: bool = False
+    """Whether the text speaks of the logistic function, for which σ then stands."""
+
+
+def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
+    found = Conventions()
+    nodes = list(walk(*trees))
+    for node in nodes:
+        _note_letters(node, found)
+    sups = {part for node in nodes if isinstance(node, s.Script) and node.sup for part in factors(node.sup)}
+    plain = not sups & found.transposes
+    for mark in (PRIME, s.Symbol("t"), s.Symbol("t", "roman")):
+        votes = [vote for node in nodes for vote in _votes_for_transpose(node, mark)]
+        if any(votes) if plain else votes.count(True) >= 2 and all(votes):
+            found.transposes.add(mark)
+    if _PRIME_IS_TRANSPOSE.search(prose):
+        found.transposes.add(PRIME)
+    found.raised_members = any(map(_is_raised_label, nodes))
+    layout = re.search(r"(numerator|denominator)[- ]layout|(分子|分母)布局", prose, re.I)
+    if layout and not ("numerator" in prose.lower() and "denominator" in prose.lower()):
+        found.layout = "numerator" if layout[0].lower().startswith(("n", "分子")) else "denominator"
+    found.sigmoid = bool(re.search(r"sigmoid|logistic|シグモイド", prose, re.I))
+    return found
+
+
+def is_function_letter(node: s.Node) -> bool:
+    return isinstance(node, s.Symbol) and node.font != "bold" and node.name in _FUNCTION_LETTERS
+
+
+def _letters(node: s.Node | None) -> set[str]:
+    return {part.name for part in walk(node) if isinstance(part, s.Symbol)} if node is not None else set()
+
+
+def _note_letters(node: s.Node, found: Conventions) -> None:
+    match node:
+        case s.Big("sum" | "prod", under, over):
+            found.sizes |= _letters(over)
+            for item in items(under) if under is not None else ():
+                found.indices |= _letters(item.operands[0] if isinstance(item, s.Relation) else item)
+                if isinstance(item, s.Relation) and len(item.operands) > 2:
+                    found.indices |= _letters(s.Listing(item.operands[1:-1]))
+                    found.sizes |= _letters(item.operands[-1])
+        case s.Script(s.Symbol("R"), None, sup):
+            found.sizes |= _letters(sup)
+        case s.Relation((left, s.Listing(run) | s.Bracket("{", run)), ("=" | "in",)) if s.Dots() in run:
+            if integer(run[0]) is not None:
+                found.indices |= _letters(left)
+                found.sizes |= _letters(run[-1])
+        case s.Listing(run) | s.Bracket(_, run):
+            _note_last_items(run, found)
+        case s.Sum(terms):
+            _note_last_items(tuple(term for _, term in terms), found)
+        case s.Matrix(rows):
+            _note_last_items(tuple(cell for row in rows for cell in row), found)
+
+
+def _note_last_items(run: tuple[s.Node, ...], found: Conventions) -> None:
+    for dots, last in pairwise(run):
+        if dots == s.Dots():
+            for part in walk(last):
+                if isinstance(part, s.Script) and not isinstance(part.sub, s.Name):
+                    found.sizes |= {name for name in _letters(part.sub) - found.indices if len(name) == 1}
+
+
+def _votes_for_transpose(node: s.Node, mark: s.Node) -> list[bool]:
+    """True for each place where only a transpose makes sense of the mark, and False for each where it does not."""
+    votes = []
+    if isinstance(node, s.Product):
+        for left, right in pairwise(node.factors):
+            if isinstance(left, s.Script) and left.sup == mark and not isinstance(right, s.Operator):
+                capital = isinstance(left.base, s.Symbol) and left.base.name.lstrip("\\")[0].isupper()
+                following = right.base if isinstance(right, s.Script) else right
+                wide = isinstance(following, s.Symbol) and following.name.lstrip("\\")[0].isupper()
+                if is_function_letter(left.base) and isinstance(following, s.Bracket):
+                    continue
+                if capital or wide or isinstance(left.base, s.Bracket) or (mark == PRIME and left.sub is None):
+                    votes.append(True)
+    if isinstance(node, s.Bracket | s.Listing) and len(node.items) == 2:
+        first, second = node.items
+        if second == s.Script(first, None, mark):
+            votes.append(False)
+    return votes
+
+
+def _is_raised_label(node: s.Node) -> bool:
+    """Nobody raises a label y to the power i."""
+    match node:
+        case s.Script(s.Symbol("y"), None, s.Symbol("i")):
+            return True
+    return False

@@ -1,0 +1,230 @@
+"""Rewrite a syntax tree so that symbols are Atoms, every transpose is one mark, and ellipses are Runs or sums."""
+
+from dataclasses import replace
+
+from verify.notes.notation.atoms import (
+    TOP,
+    Atom,
+    Run,
+    Unread,
+    bound_letters,
+    bracketed,
+    factors,
+    free_indices,
+    integer,
+    items,
+    product,
+    raise_to,
+    rebuilt,
+    shown,
+    walk,
+)
+from verify.notes.notation.conventions import PRIME, Conventions, is_function_letter
+from verify.notes.notation.ellipses import as_big, fold, has_dots
+from verify.notes.syntax import to_latex
+from verify.notes.syntax import tree as s
+
+FUNCTIONS = frozenset(
+    {"exp", "log", "ln", "lg", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "tr", "trace", "diag", "rank"}
+    | {"sign", "sgn", "sigmoid", "softmax", "relu", "logit", "abs", "softplus", "sech"}
+)
+_FONTS = {"cal": r"\mathcal", "bb": r"\mathbb", "frak": r"\mathfrak"}
+_TAGS = {"prime": "'", "star": "^*", "plus": "^+", "minus": "^-", "dagger": r"^\dagger", "perp": r"^\perp"}
+
+
+def normalise(node: s.Node, conventions: Conventions) -> s.Node:
+    """The tree in the reader's form, or `Unreadable` with the reason."""
+    try:
+        return _Normaliser(conventions).tree(node)
+    except Unread as error:
+        return s.Unreadable("", str(error))
+
+
+class _Normaliser:
+    def __init__(self, conventions: Conventions) -> None:
+        self.conventions = conventions
+
+    def tree(self, node: s.Node) -> s.Node:
+        match node:
+            case s.Symbol(name, font):
+                return (
+                    Atom(f"{_FONTS[font]}{{{name}}}") if font in _FONTS else Atom(name, font if font == "bold" else "")
+                )
+            case s.Name(text):
+                return s.Name(text.lower()) if text.lower() in FUNCTIONS else Atom(rf"\mathrm{{{text}}}")
+            case s.Accent(kind, base):
+                return self._accent(kind, self.tree(base))
+            case s.Script():
+                return self._script(node)
+            case s.Product(run):
+                return self._product(run)
+            case s.Sum(terms):
+                return _sum(tuple((sign, self.tree(term)) for sign, term in terms))
+            case s.Listing(run):
+                return s.Listing(fold(tuple(map(self.tree, run))))
+            case s.Bracket():
+                return replace(node, items=fold(tuple(map(self.tree, node.items))))
+            case s.Matrix(rows):
+                return _matrix(tuple(tuple(map(self.tree, row)) for row in rows))
+        return rebuilt(node, self.tree)
+
+    def _accent(self, kind: s.AccentKind, base: s.Node) -> s.Node:
+        match base:
+            case Atom() if kind in ("vec", "underline"):
+                return replace(base, font="bold")
+            case Atom():
+                return replace(base, name=rf"\{kind}{{{base.name}}}")
+            case s.Number(digits) if kind == "vec":
+                return s.Number(digits, "bold")
+            case s.Script(inner, None, sup) if kind != "bar":
+                return s.Script(self._accent(kind, inner), None, sup)
+        return s.Accent(kind, base)
+
+    def _product(self, run: tuple[s.Node, ...]) -> s.Node:
+        done = []
+        for factor, following in zip(run, (*run[1:], None), strict=True):
+            match factor, following:
+                case s.Script(s.Symbol(name) as base, None, s.Mark("prime")), s.Bracket() if is_function_letter(base):
+                    done.append(self.tree(s.Symbol(name + "'")))
+                case _:
+                    done.append(self.tree(factor))
+        if has_dots(tuple(done)):
+            done = [as_big("prod", item) for item in fold(tuple(f for f in done if not isinstance(f, s.Operator)))]
+        return product(done)
+
+    def _script(self, node: s.Script) -> s.Node:
+        base = self.tree(node.base)
+        if isinstance(base, s.Mark | s.Name):
+            return replace(rebuilt(replace(node, base=s.Dots()), self.tree), base=base)  # type: ignore[call-arg]
+        tags, upper, raised = self._superscripts(node.sup, base)
+        if isinstance(base, s.Script) and isinstance(base.base, Atom) and base.sub is None and node.sub is not None:
+            base, raised = base.base, (base.sup, *raised) if base.sup else raised
+        if not isinstance(base, Atom):
+            inner = base if node.sub is None else s.Script(base, self.tree(node.sub))
+            return raise_to(inner, (*(s.Name(tag) for tag in tags), *map(bracketed, upper), *raised))
+        label, lower = self._subscripts(node.sub, base)
+        name = base.name + label + "".join(tags)
+        return raise_to(Atom(name, base.font, base.upper + upper, base.lower + lower), raised)
+
+    def _superscripts(
+        self, sup: s.Node | None, base: s.Node
+    ) -> tuple[list[str], tuple[s.Node, ...], tuple[s.Node, ...]]:
+        """Split a superscript into tags of the name, the number of a sample, and powers or transposes."""
+        tags: list[str] = []
+        upper: tuple[s.Node, ...] = ()
+        run = list(factors(sup)) if sup is not None else []
+        while run and run[0] not in self.conventions.transposes:
+            match run[0]:
+                case s.Mark(kind) if kind in _TAGS:
+                    tags.append(_TAGS[kind])
+                case s.Name(text) if len(run) == 1 and text.lower() not in FUNCTIONS:
+                    tags.append(rf"^{{\mathrm{{{text}}}}}")
+                case s.Bracket("(" | "[", (item,)) if isinstance(base, Atom) and self._is_index(item):
+                    if base.name == "e" or base.upper:
+                        break
+                    upper += (self.tree(item),)
+                case s.Bracket("(", (s.Name(text),)):
+                    tags.append(rf"^{{\mathrm{{{text}}}}}")
+                case s.Symbol("i" | "j" | "k" | "m" | "n") | s.Number("1") if self._is_member(base, run):
+                    upper += (self.tree(run[0]),)
+                case _:
+                    break
+            run.pop(0)
+        return tags, upper, self._raised(run)
+
+    def _is_member(self, base: s.Node, run: list[s.Node]) -> bool:
+        alone = all(rest in self.conventions.transposes for rest in run[1:])
+        return self.conventions.raised_members and alone and isinstance(base, Atom) and base.name in ("x", "y")
+
+    def _raised(self, run: list[s.Node]) -> tuple[s.Node, ...]:
+        transposes = self.conventions.transposes
+        match run:
+            case []:
+                return ()
+            case [mark, *rest] if mark in transposes and (not rest or mark == PRIME):
+                return (TOP, *self._raised(rest))
+            case [s.Sum((("-", mark),))] if mark in transposes:
+                return (s.Sum((("-", s.Number("1")),)), TOP)
+        return (self.tree(product(run)),)
+
+    def _is_index(self, node: s.Node) -> bool:
+        letters = self.conventions.indices | self.conventions.sizes
+        return all(
+            part.name in letters and not part.font
+            if isinstance(part, s.Symbol)
+            else isinstance(part, s.Number | s.Sum | s.Product)
+            for part in walk(node)
+        )
+
+    def _subscripts(self, sub: s.Node | None, base: Atom) -> tuple[str, tuple[s.Node, ...]]:
+        """A subscript as a label that belongs to the name, or as indices."""
+        if sub is None:
+            return "", ()
+        if base.name in ("I", r"\mathbb{I}"):
+            return "", (self.tree(sub),)
+        found = items(sub)
+        if isinstance(sub, s.Product) and len(sub.factors) <= 3:
+            found = sub.factors if len(sub.factors) == 2 or set(to_latex(sub)) <= set("ijkl ") else (s.Name(""),)
+        elif isinstance(sub, s.Number) and len(sub.digits) == 2 and set(sub.digits) <= set("1234"):
+            found = tuple(map(s.Number, sub.digits))
+        elif isinstance(sub, s.Product):
+            found = (s.Name(""),)
+        if all(map(self._is_index, found)):
+            return "", tuple(map(self.tree, found))
+        spelt = isinstance(sub, s.Product) and all(isinstance(factor, s.Symbol) for factor in sub.factors)
+        if not spelt and any(part in (s.Symbol("i"), s.Symbol("j"), s.Symbol("k")) for part in walk(sub)):
+            raise Unread(f"the subscript {shown(sub)} is neither an index nor a label")
+        return f"_{{{to_latex(_unbolded(sub))}}}", ()
+
+
+def _unbolded(node: s.Node) -> s.Node:
+    return s.Symbol(node.name) if isinstance(node, s.Symbol) and node.font == "bold" else rebuilt(node, _unbolded)
+
+
+def _sum(terms: tuple[tuple[str, s.Node], ...]) -> s.Node:
+    if has_dots(tuple(term for _, term in terms)):
+        signed = (term if sign == "+" or term == s.Dots() else _signed([(sign, term)]) for sign, term in terms)
+        terms = tuple(("+", as_big("sum", item)) for item in fold(tuple(signed)))
+    return _signed(_widen_sums(list(terms)))
+
+
+def _signed(terms: list[tuple[str, s.Node]]) -> s.Node:
+    return terms[0][1] if len(terms) == 1 and terms[0][0] == "+" else s.Sum(tuple(terms))  # type: ignore[arg-type]
+
+
+def _widen_sums(terms: list[tuple[str, s.Node]]) -> list[tuple[str, s.Node]]:
+    """Let a sum reach over the next terms that need its index, as in Σᵢ aᵢ + bᵢ."""
+    for at, (sign, term) in enumerate(terms):
+        run = factors(term)
+        heads = [k for k, factor in enumerate(run) if isinstance(factor, s.Big) and factor.kind == "sum"]
+        if not heads or isinstance(run[-1], s.Big):
+            continue
+        for head in heads:
+            letters = set(bound_letters(run[head]))  # type: ignore[arg-type]
+            end = max((k for k in range(at + 1, len(terms)) if letters & free_indices(terms[k][1])), default=None)
+            if end is not None:
+                body = _signed(_widen_sums([("+", product(run[head + 1 :])), *terms[at + 1 : end + 1]]))
+                wide = s.Product((*run[: head + 1], s.Bracket("", (body,), "")))
+                return [*terms[:at], (sign, wide), *_widen_sums(terms[end + 1 :])]
+    return terms
+
+
+def _matrix(rows: tuple[tuple[s.Node, ...], ...]) -> s.Node:
+    """A matrix as a column of rows, each a Listing or a Run of them."""
+    folded = [s.Dots() if all(cell == s.Dots() for cell in row) else s.Listing(fold(row)) for row in rows]
+    return s.Matrix(tuple((row,) for row in fold(tuple(folded))))
+
+
+def counted(node: s.Node) -> tuple[s.Node, s.Node] | None:
+    """The two ends of 1, …, n or {1, …, n}."""
+    if isinstance(node, s.Listing | s.Bracket) and len(node.items) == 1:
+        run = node.items[0]
+        if isinstance(run, Run) and run.body == run.index:
+            return run.low, run.high
+        if isinstance(node, s.Bracket) and node.open == "[" and isinstance(run, Atom) and not run.indices:
+            return s.Number("1"), run
+    if isinstance(node, s.Listing) and len(node.items) > 1:
+        values = [integer(item) for item in node.items]
+        if values[0] is not None and values == list(range(values[0], values[0] + len(values))):
+            return node.items[0], node.items[-1]
+    return None

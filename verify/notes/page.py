@@ -1,0 +1,152 @@
+"""Walk a document sentence by sentence, keeping its scope and collecting its steps."""
+
+from verify.findings import Step
+from verify.notes.chains import Chains, Context
+from verify.notes.declarations import Declared, declared_by, index_ranges
+from verify.notes.inference.usage import Usage
+from verify.notes.judging.verdicts import Judge, noted
+from verify.notes.notation.atoms import names
+from verify.notes.scope import Scope
+from verify.notes.sources.document import Document, Formula
+from verify.notes.wording import cues
+from verify.notes.wording.predicates import Said, predicates, sums_run_over
+from verify.notes.wording.sentences import Command, Lost, Mention, Sentence, split
+
+_LONGEST_PLAIN_LEAD = 16
+
+
+class Page:
+    def __init__(self, document: Document, time_limit: float, proving: bool = True) -> None:
+        self.parts, conventions = split(document)
+        sentences = [part for part in self.parts if isinstance(part, Sentence)]
+        chains = [chain for sentence in sentences for m in sentence.mentions for chain in m.statement.chains]
+        self.scope = Scope(conventions)
+        self.far = Usage(side.tree for chain in chains for side in chain.sides)
+        self.chains = Chains(Judge(self.scope, self.far, time_limit), proving)
+        self.remarks: list[str] = []
+        self._steps: list[tuple[int, Step]] = []
+        self._previous = Sentence()
+        self._loaded = self._ignoring = False
+        self._ignored: Formula | None = None
+
+    def check(self) -> tuple[Step, ...]:
+        for part in self.parts:
+            match part:
+                case Command():
+                    self._command(part)
+                case Lost(skipped, order):
+                    place = skipped.place
+                    step = Step(place.line, "unread", skipped.reason, skipped.text, place.cell, place.source)
+                    self._steps.append((order, step))
+                case Sentence(heading=True):
+                    self.scope.section += 1
+                    self.scope.passage += 1
+                    self._loaded = False
+                    self._previous = part
+                    self.chains.new_section()
+                case Sentence():
+                    self._sentence(part)
+        return tuple(step for _, step in sorted(self._steps, key=lambda pair: pair[0]))
+
+    def _command(self, command: Command) -> None:
+        if command.name == "reset":
+            self.scope.reset()
+        elif command.name == "ignore":
+            self._ignoring = True
+        else:
+            kind = "rests on prose" if command.name == "prose" else "cites"
+            self.remarks.append(f"line {command.place.line} {kind}: {command.text}")
+
+    def _sentence(self, sentence: Sentence) -> None:
+        if sentence.opens_passage and not (sentence.mentions and not sentence.mentions[0].gap.strip()):
+            self.scope.passage += 1
+        self.scope.default_span = sums_run_over(sentence) or self.scope.default_span
+        rest = [mention for mention in sentence.mentions if not self._ranges(mention)]
+        rest = [mention for mention in rest if not self._declares(mention)]
+        said = list(predicates(sentence, self.scope))
+        concluded = [one for one in said if one.mention.role in ("follows", "goal")]
+        for one in said:
+            if one not in concluded:
+                self._take(one, sentence)
+        self._loaded |= _hides_a_condition(sentence)
+        main = next((k for k, m in enumerate(rest) if m.is_relation and (m.formula.display or not m.role)), len(rest))
+        early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and _qualifies(m, rest)]
+        for mention in (*rest[:main], *early, *(m for m in rest[main:] if not any(m is e for e in early))):
+            self._record(mention, self._steps_of(mention, sentence))
+        for one in concluded:
+            if one.mention.role != "goal":
+                self._take(one, sentence)
+        if sentence.words.strip() and not sentence.directive:
+            self._previous = sentence
+
+    def _steps_of(self, mention: Mention, sentence: Sentence) -> list[Step]:
+        if self._ignoring and mention.is_relation:
+            self._ignored = mention.formula
+            self._ignoring = False
+        if mention.formula is self._ignored:
+            return self._each_sign(mention, "unread", "the page asks that this formula be left unchecked")
+        return self.chains.statement(mention, self._context(mention, sentence))
+
+    def _record(self, mention: Mention, steps: list[Step]) -> None:
+        self._steps += [(mention.order, step) for step in steps]
+
+    def _each_sign(self, mention: Mention, verdict: str, message: str) -> list[Step]:
+        judgement = noted(verdict, message)
+        return [self.chains.placed(judgement, c, k) for c in mention.statement.chains for k in range(len(c.signs))]
+
+    def _context(self, mention: Mention, sentence: Sentence) -> Context:
+        before = "".join(other.gap for other in sentence.mentions if other.order <= mention.order)
+        lead = before if before.strip(" \n,;") else self._previous.words
+        role = mention.role
+        if mention.inherited or (not role and lead is not before and not self._previous.mentions):
+            role = "" if mention.inherited else cues.role_of(lead)
+            role = role if role in ("follows", "goal", "constraint", "assume") else ""
+            role = "" if role == "assume" and not mention.formula.display else role
+        stated = self._previous.heading or any(m.role == "assume" for m in self._previous.mentions)
+        offered = role in ("follows", "goal") or (mention.inherited and mention.formula.display)
+        offered |= not role and lead is not before and stated
+        plain = offered and not self._loaded and len(mention.gap.split()) <= _LONGEST_PLAIN_LEAD and lead.isascii()
+        return Context(role, plain, lead, bool(cues.HEDGE.search(f"{lead} {mention.tail}")))
+
+    def _ranges(self, mention: Mention) -> bool:
+        spans = {} if mention.statement.arrows else index_ranges(mention.chain, self.scope)
+        self.scope.spans |= spans
+        self.scope.conventions.indices |= spans.keys()
+        each = (mention.chain.signs[:1] and mention.chain.signs[0].kind == "=") or cues.QUANTIFIES.search(mention.gap)
+        self.scope.fixed = self.scope.fixed - spans.keys() if each else self.scope.fixed | spans.keys()
+        if spans:
+            self._record(mention, self._each_sign(mention, "assumed", "the range of an index"))
+        return bool(spans)
+
+    def _declares(self, mention: Mention) -> bool:
+        declared = None if mention.statement.arrows else declared_by(mention.chain, self.scope)
+        if declared is not None:
+            self.chains.declare(declared, firm=mention.role != "case")
+            self._record(mention, self._each_sign(mention, "assumed", "a declaration"))
+        return declared is not None
+
+    def _take(self, said: Said, sentence: Sentence) -> None:
+        role = said.mention.role
+        self.chains.declare(Declared(said.declarations), firm=True)
+        for definition in said.definitions:
+            self.scope.define(definition)
+        for condition in said.conditions:
+            derived = any(self.scope.definitions[name] for name in names(*condition.trees))
+            firm = role == "assume" or (role != "follows" and not derived)
+            self.chains.ledger.assume(condition, firm=firm, passing=role == "case")
+        self.scope.doubt(said.unread, defining=True)
+
+
+def _qualifies(mention: Mention, mentions: list[Mention]) -> bool:
+    """Whether a trailing "where …" or "if …" belongs to the formula before it, and does not lead up to another."""
+    later = [other for other in mentions if other.order > mention.order and other.is_relation]
+    return not any(other.role == "follows" or (other.inherited and other.formula.display) for other in later)
+
+
+def _hides_a_condition(sentence: Sentence) -> bool:
+    """Whether the words put a condition on the symbols that no formula in the sentence spells out."""
+    assumed = [m for m in sentence.mentions if m.role == "assume"]
+    if any(sign.kind != "in" for m in assumed for sign in m.chain.signs if sign.kind in ("=", ":=", "in")):
+        return False
+    words = cues.SPELT_OUT.sub("", sentence.words)
+    return bool(cues.LOADED.search(words)) or (cues.has_cue("assume", words) and not sentence.mentions)
