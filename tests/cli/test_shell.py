@@ -100,14 +100,14 @@ def test_json_is_alone_on_standard_output(mlverify, engine, monkeypatch):
     def noisy(progress):
         print("from Python")
         os.write(1, b"from C\n")
-        progress("auditing", 1, 4)
+        progress("auditing", 0, 4)
         return samples.solver()
 
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     engine(noisy)
     code, out, err = mlverify("solver", "my_svm.py:fit", "--json", "--html", "a.html")
     assert (code, json.loads(out)["verdict"]) == (1, "failed")
-    assert all(part in err for part in ("from Python", "from C", "auditing (1/4)", "::error file=my_svm.py"))
+    assert all(part in err for part in ("from Python", "from C", "auditing (0/4)", "::error file=my_svm.py"))
 
 
 def test_annotations_are_automatic_in_actions_only(mlverify, engine, monkeypatch):

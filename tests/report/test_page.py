@@ -156,3 +156,8 @@ def test_results_print_and_show_in_a_notebook(report, words):
 def test_a_long_formula_can_break_before_its_relation():
     pieces = ElementTree.fromstring(f"<p>{typeset('(a + b)(a + b) = -a')}</p>")
     assert ["".join(piece.itertext()) for piece in pieces] == ["(a+b)(a+b)", "=−a"]
+
+
+def test_duplicate_points_share_a_mark_that_counts_them():
+    yours, _ = panels(replace(samples.picture(features=1), violators=[2]))
+    assert [(mark.copies, mark.violates) for mark in yours.marks] == [(1, False), (2, True)]

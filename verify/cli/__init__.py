@@ -1,6 +1,7 @@
 """The `mlverify` command."""
 
 import json
+import math
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ from verify.cli.commands import COMMANDS, Options
 from verify.cli.options import build_parser
 from verify.cli.outputs import check_outputs, write_output
 from verify.cli.settings import read_settings
-from verify.cli.streams import Meter, say, stray_output_to_stderr, tolerate_any_encoding, wants_colour
+from verify.cli.streams import Meter, is_terminal, say, stray_output_to_stderr, tolerate_any_encoding, wants_colour
 from verify.errors import InputError
 from verify.findings import Report
 from verify.parallel import workers
@@ -85,12 +86,12 @@ def _command(arguments: list[str]) -> int:
 
 def _work(name: str, options: Options) -> Report:
     # A page of notes is usually checked before a progress line would be of use.
-    with (
-        closing(Meter(sys.stderr, delay=2 if name == "notes" else 0)) as meter,
-        stray_output_to_stderr(),
-        workers(jobs=options.get("jobs"), scheduler=options.get("scheduler")),
-    ):
-        return COMMANDS[name](options, meter if options.get("progress", True) else None)
+    delay = math.inf if not options.get("progress", True) else 2 if name == "notes" else 0
+    with closing(Meter(sys.stderr, delay)) as meter, stray_output_to_stderr():
+        if is_terminal(sys.stderr):  # In a log, a refusal of the input should stand alone.
+            meter("starting", 0, 0)
+        with workers(jobs=options.get("jobs"), scheduler=options.get("scheduler")):
+            return COMMANDS[name](options, meter)
 
 
 def _deliver(report: Report, options: Options) -> int:

@@ -32,13 +32,13 @@ def inputs_of(options: Options) -> list[str]:
     return [*options.get("paths", []), *_given(options, "file", "data", "labels").values(), *filter(None, [solver])]
 
 
-def _run(options: Options, progress: Progress | None) -> Report:
+def _run(options: Options, progress: Progress) -> Report:
     from verify.run import run
 
     return run(progress=progress, **_given(options, "seed"))
 
 
-def _notes(options: Options, progress: Progress | None) -> Report:
+def _notes(options: Options, progress: Progress) -> Report:
     paths = options.get("paths")
     if not paths:
         raise InputError("name the files or folders to check: mlverify notes PATH...")
@@ -61,7 +61,7 @@ def _matches(path: str, glob: str) -> bool:
     return any(fnmatch(str(place), os.path.abspath(glob)) for place in (file, *file.parents))
 
 
-def _solver(options: Options, progress: Progress | None) -> Report:
+def _solver(options: Options, progress: Progress) -> Report:
     from verify.audit import audit_solver
 
     return audit_solver(
@@ -74,7 +74,7 @@ def _solver(options: Options, progress: Progress | None) -> Report:
     )
 
 
-def _fit(options: Options, progress: Progress | None) -> Report:
+def _fit(options: Options, progress: Progress) -> Report:
     from verify.fit import fit_file
 
     return fit_file(options["file"], progress=progress, **_given(options, *_FITTING, *_READING))

@@ -51,20 +51,23 @@ def stray_output_to_stderr() -> Iterator[None]:
 
 
 class Meter:
-    """Progress: one line that is redrawn on a terminal, and a new line every few seconds in a log."""
+    """Progress: one line that is redrawn on a terminal, and in a log a line for each stage and every few seconds."""
 
     def __init__(self, stream: TextIO, delay: float = 0, clock: Callable[[], float] = time.monotonic) -> None:
         self._stream, self._clock = stream, clock
         self._redraws = is_terminal(stream)
         self._start = clock()
-        self._due = self._start + delay
+        self._first = self._due = self._start + delay
+        self._doing = ""
 
     def __call__(self, doing: str, done: int, total: int) -> None:
         now = self._clock()
-        if now < self._due:
+        begins = done == 0 and doing != self._doing
+        if now < (self._first if begins else self._due):
             return
+        self._doing = doing
         self._due = now + (0.1 if self._redraws else 3)
-        text = f"[{now - self._start:3.0f} s] {printable(doing)}" + (f" ({done}/{total})" if total > 0 else "")
+        text = f"[{now - self._start:3.0f} s] {printable(doing)}" + (f" ({done}/{total})" if total > 1 else "")
         if self._redraws:
             bar = "#" * (_BAR_WIDTH * min(done, total) // max(total, 1))
             line = shorten(f"{bar:.<{_BAR_WIDTH}} {text}", shutil.get_terminal_size().columns - 1)

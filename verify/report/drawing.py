@@ -1,5 +1,6 @@
 """The geometry of a counterexample's picture, in the coordinates of an SVG."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,6 +8,7 @@ from contourpy import contour_generator
 from numpy.typing import ArrayLike, NDArray
 
 from verify.findings import Picture
+from verify.report.words import value
 
 WIDTH, HEIGHT = 420, 300
 Array = NDArray[np.float64]
@@ -18,6 +20,7 @@ class Mark:
     y: float
     negative: bool
     violates: bool
+    copies: int
     label: str
 
 
@@ -90,16 +93,21 @@ def _path(xs: Array, ys: Array) -> str:
 
 
 def _marks(picture: Picture, panel: Panel, xs: Array, ys: Array) -> list[Mark]:
+    """One for each distinct point, since counterexamples are often made of duplicates."""
     violators = set(picture.violators) if panel.role == "yours" else set()
+    copies = defaultdict(list)
+    for row, (point, target) in enumerate(zip(picture.points, picture.targets, strict=True)):
+        copies[tuple(point), target].append(row)
     return [
         Mark(
-            round(float(x), 1),
-            round(float(y), 1),
+            round(float(xs[rows[0]]), 1),
+            round(float(ys[rows[0]]), 1),
             negative=picture.kind == "classification" and target < 0,
-            violates=row in violators,
-            label=f"row {row}: x = {', '.join(f'{v:.15g}' for v in point)}; y = {target:.15g}",
+            violates=not violators.isdisjoint(rows),
+            copies=len(rows),
+            label=f"rows {value(rows)}: x = {value(point, 15)}, y = {value(target, 15)}",
         )
-        for row, (x, y, point, target) in enumerate(zip(xs, ys, picture.points, picture.targets, strict=True))
+        for (point, target), rows in copies.items()
     ]
 
 

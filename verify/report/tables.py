@@ -36,4 +36,5 @@ def figures(report: FitReport) -> dict[str, str]:
     shown = {name: item for name, item in report.parameters.items() if name != "pairs" and item is not None}
     if not report.coef:
         shown["intercept"] = report.intercept
-    return {name: value(item) for name, item in shown.items()} | {n: value(x, 6) for n, x in report.figures.items()}
+    measures = {name.replace("_", " "): value(figure, 6) for name, figure in report.figures.items()}
+    return {name: value(item) for name, item in shown.items()} | measures

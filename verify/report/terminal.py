@@ -173,7 +173,7 @@ def _fit(report: FitReport, explain: bool) -> Iterator[Line]:
     yield []
     if report.plot:
         yield [("plot", "aside"), f": {report.plot}"]
-    yield from _certificate(report.certificate, explain=True)
+    yield from _certificate(report.certificate, explain)
 
 
 def _table(rows: tables.Table, header: bool = True) -> Iterator[Line]:

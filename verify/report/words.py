@@ -57,9 +57,12 @@ def value(item: Any, digits: int = 10) -> str:
     return str(item)
 
 
-def problem_of(finding: Finding) -> dict[str, str]:
-    """The counterexample's data and parameters, with the digits that tell badly scaled points apart."""
-    return {name: value(item, 15) for name, item in finding.counterexample.items() if item is not None}
+def problem_of(finding: Finding) -> list[str]:
+    """A line for each array and one for the parameters, with the digits that tell badly scaled points apart."""
+    given = {name: item for name, item in finding.counterexample.items() if item is not None}
+    groups = [{name: item} for name, item in given.items() if isinstance(item, list)]
+    groups.append({name: item for name, item in given.items() if not isinstance(item, list)})
+    return [value(group, 15) for group in groups if group]
 
 
 def answers_of(finding: Finding) -> list[tuple[str, str, str]]:
@@ -101,16 +104,13 @@ def step_evidence(step: Step, explain: bool = False) -> list[tuple[str, str]]:
 def finding_evidence(finding: Finding) -> list[tuple[str, str]]:
     """Labelled lines that follow a finding's message."""
     lines = [("cause", finding.cause)] if finding.cause else []
-    problem = problem_of(finding)
-    arrays = [name for name in problem if isinstance(finding.counterexample[name], list)]
-    settings = value({name: text for name, text in problem.items() if name not in arrays})
     groups = {
-        "input": [settings, *(f"{name} = {problem[name]}" for name in arrays)],
+        "input": problem_of(finding),
         "yours": [f"{name} = {yours}" for name, yours, _ in answers_of(finding) if yours],
         "right": [f"{name} = {right}" for name, _, right in answers_of(finding) if right],
     }
     for label, texts in groups.items():
-        lines += [("" if count else label, text) for count, text in enumerate(filter(None, texts))]
+        lines += [("" if count else label, text) for count, text in enumerate(texts)]
     if finding.failure_rate is not None and finding.failure_rate < 1:
         lines.append(("fails in", f"{finding.failure_rate:.0%} of runs on this input"))
     if finding.reproducer:
