@@ -1,5 +1,6 @@
 """Least squares, ridge, SVC and SVR: the problems, their certified optima, and certificates for any answer."""
 
+from verify.problems.agreement import agreement_with_derivations
 from verify.problems.dual_certificate import DualCertificate, certify_dual
 from verify.problems.intervals import Interval, Intervals
 from verify.problems.kernels import KERNELS, Kernel
@@ -32,6 +33,7 @@ __all__ = [
     "Ridge",
     "SVMOptimum",
     "WeightCertificate",
+    "agreement_with_derivations",
     "certify_dual",
     "certify_least_squares",
     "certify_weights",

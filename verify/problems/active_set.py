@@ -12,7 +12,9 @@ from flint import arb, arb_mat
 
 from verify.problems.exact import from_flint, to_flint
 from verify.problems.intervals import Array
-from verify.problems.svm import Constraints
+from verify.problems.svm import SVM, Constraints
+
+_HAIR = 2.0**-70
 
 midpoints = np.frompyfunc(lambda value: arb(value).mid(), 1, 1)
 
@@ -24,13 +26,16 @@ class Dual:
     The ridge is far too small to matter, but makes every step unique, also where K is singular.
     """
 
-    constraints: Constraints
-    intercept: bool
+    problem: SVM
     K: Array
     demand: Array
     cap: Array
     ridge: Any
     tolerance: Any
+
+    @property
+    def constraints(self) -> Constraints:
+        return self.problem.constraints
 
     def tidy(self, values: Any) -> Any:
         return values
@@ -46,18 +51,18 @@ class Dual:
         point, sign = self.constraints.point, self.constraints.sign
         return self.tidy(self.times(self.constraints.coef(a))[point] * sign - self.demand + a * self.ridge)
 
-    def minimise(self, start: Array, steps: int) -> Array:
+    def minimise(self, start: Array, steps: int | None = None) -> Array:
         """Descend from `start` until no bound is worth releasing, or for `steps` steps."""
         a, sign = self._feasible(start), self.constraints.sign
         free = (a > 0) & (a < self.cap)
-        if self.intercept and not free.any():
+        if self.problem.intercept and not free.any():
             free[np.argmax(self.cap)] = True  # One multiplier is always free, since it sets b.
-        for _ in range(steps):
+        for _ in range(steps or 200 + 20 * len(a)):
             if free.any() and (blocking := self._step(a, np.flatnonzero(free))) is not None:
                 free[blocking] = False
                 continue
             slack = self.gradient(a)
-            if self.intercept:
+            if self.problem.intercept:
                 anchor = np.argmax(free)
                 slack = slack - sign * (slack[anchor] * sign[anchor])
             gain = self.tidy(np.where(free | (self.cap == 0), 0.0, np.where(a > 0, slack, -slack)))
@@ -66,11 +71,24 @@ class Dual:
             free[np.argmax(gain)] = True
         return a
 
+    def b_range(self, a: Array, pattern: Array) -> tuple[Any, Any]:
+        """The ends of the b at which slacks are ≤ 0 where `pattern` > 0, and ≥ 0 where `pattern` < C."""
+        constraints = self.constraints
+        expansion = self.times(constraints.coef(a))[constraints.point]
+        touching = self.tidy(constraints.target - expansion - constraints.sign * constraints.epsilon)
+        used, spare, positive = pattern > 0, pattern < constraints.cap, constraints.sign > 0
+        lower, upper = touching[np.where(positive, spare, used)], touching[np.where(positive, used, spare)]
+        if not self.problem.intercept:
+            return self.tidy(0.0), self.tidy(0.0)
+        if not (lower.size and upper.size):  # Only for multipliers that are far from feasible.
+            return touching.min(), touching.max()
+        return lower.max(), upper.min()
+
     def _feasible(self, start: Array) -> Array:
         """Clip to the box, then lower the heavier sign, free multipliers first, until Σ aₖsₖ = 0."""
         a, sign = self.tidy(np.minimum(np.maximum(start, 0.0), self.cap)), self.constraints.sign
         excess = self.tidy(a @ sign)
-        if self.intercept:
+        if self.problem.intercept:
             for k in np.argsort(a >= self.cap, kind="stable"):
                 cut = min(a[k], excess * sign[k])
                 if cut > 0:
@@ -79,7 +97,7 @@ class Dual:
 
     def _step(self, a: Array, free: Array) -> int | None:
         """Move the free multipliers towards their minimum, and return the one that meets a bound first, if any."""
-        if self.intercept and len(free) == 1:
+        if self.problem.intercept and len(free) == 1:
             return None
         gradient = self.gradient(a)[free]
         direction, length, blocking = self._newton(free, gradient), 1.0, None
@@ -104,7 +122,7 @@ class Dual:
 
     def _newton(self, free: Array, gradient: Array) -> Array:
         hessian = self._hessian(free)
-        if not self.intercept:
+        if not self.problem.intercept:
             return self.solve(hessian, -gradient)
         border = self.constraints.sign[free][None]
         system = np.block([[hessian, border.T], [border, np.zeros((1, 1))]])
@@ -121,6 +139,14 @@ class PreciseDual(Dual):
     def tidy(self, values: Any) -> Any:
         """Drop the radii, since overlapping balls cannot be ordered."""
         return midpoints(values)
+
+    def snapped(self, a: Array) -> Array:
+        """Undo the ridge, which lifts a multiplier off its bound by a hair."""
+        near = _HAIR * self.problem.small_multiplier
+        return midpoints(np.where(a < near, 0.0, np.where(self.cap - a < near, self.cap, a)))
+
+    def denoised(self, b: Any) -> float:
+        return 0.0 if abs(b) < _HAIR * self.problem.unit else float(b)
 
     @cached_property
     def _matrix(self) -> Any:

@@ -26,7 +26,7 @@ _BITS = 384
 
 @dataclass(frozen=True, eq=False)
 class _Complementarity:
-    """Complementary slackness, weighted so that it needs no cut-off on α: each slack costs `above` or `below` a unit."""
+    """Complementary slackness with no cut-off on α: a positive slack has weight `above`, a negative one `below`."""
 
     sign: Array
     slack: Intervals
@@ -123,7 +123,7 @@ def certify_dual(problem: SVM, alpha: Any, b: Any = 0.0, *, precise: bool | None
     alpha, b = inputs.vector(alpha, n, "alpha"), inputs.intercept(b, problem.intercept)
     if not (np.isfinite(alpha).all() and math.isfinite(b)):
         unknown = Intervals.of(np.full(n, np.nan))
-        figures = dict.fromkeys(("box", "balance", "kkt", "gap", "primal", "dual"), FAILED)
+        figures: dict[str, Any] = dict.fromkeys(("box", "balance", "kkt", "gap", "primal", "dual"), FAILED)
         return DualCertificate(problem, b, False, noise=0.0, decision=unknown, residuals=np.full(n, np.inf), **figures)
     expansion, size = problem.kernel.expansion(problem.X, problem.X, problem.coef(alpha))
     if precise is None:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat, nmod_mat
 
 from verify.problems.intervals import Array
 
@@ -14,6 +14,7 @@ _BLOCK_ROWS = 2**12
 _DIGIT_BITS = 20
 # How many such sums an int64 can hold.
 _SUMS_PER_WORD = 2**10
+_PRIME = 2**61 - 1
 
 
 def rational(value: float) -> fmpq:
@@ -22,12 +23,12 @@ def rational(value: float) -> fmpq:
 
 def rationals(values: Array) -> Array:
     """An object array of the same numbers as fmpq."""
-    return np.frompyfunc(rational, 1, 1)(values)
+    return np.asarray(np.frompyfunc(rational, 1, 1)(values))
 
 
 def balls(values: Array) -> Array:
     """An object array of the same numbers as arb."""
-    return np.frompyfunc(arb, 1, 1)(values)
+    return np.asarray(np.frompyfunc(arb, 1, 1)(values))
 
 
 def fraction(value: Any) -> Fraction:
@@ -38,7 +39,7 @@ def fraction(value: Any) -> Fraction:
 def nearest(value: Any) -> float:
     """The float nearest to a rational; infinite where it is out of range."""
     try:
-        return float(fraction(value))
+        return int(value.numerator) / int(value.denominator)
     except OverflowError:
         return np.inf if value > 0 else -np.inf
 
@@ -50,6 +51,16 @@ def to_flint(array: Array, kind: Any = fmpq_mat) -> Any:
 
 def from_flint(matrix: Any) -> Array:
     return np.array(matrix.entries(), dtype=object).reshape(matrix.nrows(), matrix.ncols())
+
+
+def independent_columns(matrix: Array, at_most: int) -> list[int]:
+    """A basis among the columns of a matrix of fmpq, whose rank is known to be `at_most`."""
+    integers = to_flint(matrix).numer_denom()[0]
+    # Columns that are independent modulo a prime are independent, and that is far quicker to find.
+    echelon, rank = nmod_mat(integers, _PRIME).rref()
+    if rank < min(at_most, len(matrix)):
+        echelon, _, rank = integers.rref()
+    return [next(j for j in range(k, len(matrix)) if echelon[k, j] != 0) for k in range(rank)]
 
 
 def exact_product(left: Sequence[Array], right: Sequence[Array] | None = None) -> Array:

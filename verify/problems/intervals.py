@@ -82,8 +82,8 @@ class Intervals:
 
     @staticmethod
     def of_balls(balls: Iterable[Any]) -> "Intervals":
-        ends = np.array([(float(ball.lower()), float(ball.upper())) for ball in balls]).reshape(-1, 2)
-        return _outwards(ends[:, 0], ends[:, 1])
+        ends = np.array([_ends(ball) for ball in balls]).reshape(-1, 2)
+        return Intervals(ends[:, 0], ends[:, 1])
 
     @property
     def mid(self) -> Array:
@@ -153,6 +153,13 @@ def exact_sum(values: Array) -> float:
         return math.fsum(values.tolist())
     except (OverflowError, ValueError):
         return math.nan
+
+
+def _ends(ball: Any) -> tuple[float, float]:
+    lo, hi = float(ball.lower()), float(ball.upper())
+    if math.isfinite(lo) and ball == lo:
+        return lo, lo
+    return math.nextafter(lo, -math.inf), math.nextafter(hi, math.inf)
 
 
 def _outwards(lo: Any, hi: Any) -> Intervals:

@@ -88,7 +88,7 @@ class LeastSquares:
         """From the moments, in a time that does not depend on the number of rows."""
         point, penalty = np.append(w, [b, fmpq(-1)]), rational(self.penalty)
         products = self.moments @ point
-        return (point @ products + penalty * (w @ w)) / 2, products[:-1] + np.append(w * penalty, fmpq(0))
+        return (point @ products + penalty * (w @ w)) / 2, products[:-1] + np.append(w * penalty, 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,15 +9,14 @@ from flint import arb, ctx, fmpq
 
 from verify.findings import Certificate
 from verify.problems import inputs
-from verify.problems.exact import rational, rationals, to_flint
+from verify.problems.conditioning import condition, unit_hessian
+from verify.problems.exact import independent_columns, rational, rationals
 from verify.problems.intervals import FAILED, UNDERFLOW, Array, Interval, Intervals, enclose, roundings
 from verify.problems.least_squares import LeastSquares
-from verify.problems.least_squares_optimum import condition, minimiser, unit_hessian
+from verify.problems.least_squares_optimum import FEW_UNKNOWNS, NormalEquations
 
 FIT_TOLERANCE = 1e-6
 
-# Beyond this many features an exact solve takes long, so a well-conditioned Hessian is bounded in float64.
-_MANY_FEATURES = 30
 # Columns this near to dependence differ from dependent ones only by the rounding of their entries.
 _DEPENDENT = 1e13
 _STATIONARY = 1e-12
@@ -62,7 +61,7 @@ def certify_least_squares(problem: LeastSquares, w: Any, b: Any = 0.0) -> LeastS
     w, b = inputs.vector(w, problem.features, "w"), inputs.intercept(b, problem.intercept)
     finite = bool(np.isfinite(w).all() and math.isfinite(b))
     objective, gradient = problem.evaluate(rationals(w if finite else np.zeros_like(w)), rational(b if finite else 0.0))
-    with ctx.workprec(128):
+    with ctx.workprec(256):
         size = problem.squared_lengths[-1] or fmpq(1)
         error, rank, kappa = _bounded(problem, gradient, size) or _exact(problem, objective, size)
         if not finite:
@@ -72,7 +71,8 @@ def certify_least_squares(problem: LeastSquares, w: Any, b: Any = 0.0) -> LeastS
 
 
 def _root(square: Any) -> Interval:
-    return enclose(arb(square).sqrt()) if square else Interval(0.0, 0.0)
+    ball = arb(square)
+    return Interval(enclose(ball.lower().max(0).sqrt()).lo, enclose(ball.upper().sqrt()).hi)
 
 
 def _steepest(problem: LeastSquares, gradient: Array) -> Any:
@@ -83,15 +83,24 @@ def _steepest(problem: LeastSquares, gradient: Array) -> Any:
 
 def _exact(problem: LeastSquares, objective: Any, size: Any) -> tuple[Interval, int, float]:
     """The squared error is twice the objective's excess, since the objective is quadratic."""
-    w, b, rank = minimiser(problem)
-    return _root(2 * (objective - problem.evaluate(w, b)[0]) / size), rank, condition(problem, rank)
+    equations = NormalEquations(problem)
+    solution = equations.enclose()
+    if solution is None or not solution[-1].rad() < 2.0**-150 * arb(size):
+        solution = equations.solve()
+    return _root(2 * (objective - solution[-1]) / size), equations.rank, condition(problem, equations.rank)
 
 
 def _bounded(problem: LeastSquares, gradient: Array, size: Any) -> tuple[Interval, int, float] | None:
-    """The squared error is gᵀH⁻¹g. For any T with ‖TᵀHT − I‖ ≤ η < 1, that lies within ‖Tᵀg‖²/(1 ± η)."""
-    if problem.wide or problem.features <= _MANY_FEATURES:
+    """The squared error is gᵀH⁻¹g. For any T with ‖TᵀHT − I‖ ≤ η < 1, that lies within ‖Tᵀg‖²/(1 ± η).
+
+    With many features this is far quicker than an exact solve. None where H is too ill-conditioned for float64.
+    """
+    if problem.wide or problem.features <= FEW_UNKNOWNS:
         return None
     hessian, kept, scales = unit_hessian(problem)
+    basis = independent_columns(problem.moments[np.ix_(kept, kept)], at_most=len(problem.y))
+    if not problem.penalty:  # The other columns add nothing to the fitted values that can be reached.
+        hessian, kept, scales = hessian[np.ix_(basis, basis)], kept[basis], scales[basis]
     H, d = hessian.astype(float), len(kept)
     eigenvalues, vectors = np.linalg.eigh(H)
     if not (d and eigenvalues[0] > 1e-13):
@@ -105,9 +114,4 @@ def _bounded(problem: LeastSquares, gradient: Array, size: Any) -> tuple[Interva
     image = abs(Intervals.around(g @ T, roundings(d + 2) * ((np.abs(g) + UNDERFLOW) @ np.abs(T))))
     square = ((image * image).sum() / Intervals.around(1.0, eta)).item(least=0.0)
     error = Interval(math.nextafter(math.sqrt(square.lo), 0), math.nextafter(math.sqrt(square.hi), math.inf))
-    return error, _rank(problem) if problem.penalty else d, math.sqrt(eigenvalues[-1] / eigenvalues[0])
-
-
-def _rank(problem: LeastSquares) -> int:
-    size = problem.features + problem.intercept
-    return to_flint(problem.moments[:size, :size]).rank()
+    return error, len(basis), math.sqrt(eigenvalues[-1] / eigenvalues[0])

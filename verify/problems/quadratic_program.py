@@ -15,7 +15,7 @@ _SETTINGS: dict[str, dict[str, float]] = {
 
 
 def guesses(problem: SVM, K: Array) -> Iterator[Array]:
-    """Multipliers from each interior-point solver that returns any. PIQP's dense solver goes first on large problems."""
+    """Multipliers from each interior-point solver that returns any. PIQP goes first on large problems."""
     import cvxpy as cp
 
     constraints = problem.constraints
@@ -42,4 +42,4 @@ def guesses(problem: SVM, K: Array) -> Iterator[Array]:
         except cp.SolverError:
             continue
         if a.value is not None and np.isfinite(a.value).all():
-            yield a.value * scale
+            yield np.asarray(a.value) * scale

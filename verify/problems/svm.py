@@ -74,7 +74,7 @@ class SVM(ABC):
 
     @property
     def hard(self) -> bool:
-        return self.C == math.inf
+        return math.isinf(self.C)
 
     @cached_property
     def caps(self) -> Array:

@@ -3,9 +3,7 @@
 import contextlib
 import math
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,7 @@ from verify.problems.exact import balls
 from verify.problems.intervals import Array, Interval, Intervals
 from verify.problems.kernels import Kernel, weight_vector
 from verify.problems.quadratic_program import guesses
-from verify.problems.rounding import lattice_round
+from verify.problems.rounding import round_optimum
 from verify.problems.svm import SVC, SVM, SVR
 
 GAP = 1e-6
@@ -30,9 +28,8 @@ MAX_POINTS = 3000
 _GOOD_GAP = 1e-9
 _ALWAYS_PRECISE = 100
 _PRECISE_IF_NEEDED = 500
-# The precise solve aims at errors of 2^-100, and takes multipliers within 2^-70 of a bound to lie on it.
+# The precise solve aims at errors of 2^-100.
 _AIM = 100
-_SNAP = 2.0**-70
 # A hard margin is solved with C = 2^200/max K, which finds any margin above about 1e-30 of the data's size.
 _HARD_CAP = 2.0**200
 
@@ -52,7 +49,7 @@ class SVMOptimum:
     alpha: Array
     b: float
     w: Array | None
-    """For the linear kernel. It is rounded from the optimum, so it is right even where Σαyx cancels in float64."""
+    """For the linear kernel. It is right even where Σαyx cancels in float64."""
     decision: Array = field(repr=False)
     b_range: Interval
     """Every optimal b, to working precision."""
@@ -120,14 +117,17 @@ def solve_svm(problem: SVM, start: Any = None) -> SVMOptimum:
             found.append(_float_optimum(problem, K, _float_polish(problem, K, guess)))
             if found[-1].gap <= _GOOD_GAP:
                 return found[-1]
-    if n <= _PRECISE_IF_NEEDED and all(optimum.gap > GAP for optimum in found):
-        found.append(_precise_optimum(problem, _float_polish(problem, K, guess)))
     best = min(found, key=lambda optimum: optimum.gap, default=None)
-    if best is None or not best.gap <= GAP:
-        reason = "no solver returned an answer" if best is None else f"the best gap is {best.gap:.2g}, above {GAP:g}"
-        hint = "the classes may not be separable" if problem.hard else "scale the features or lower C"
-        raise NotCertified(f"cannot certify an optimum: {reason}; {hint}")
-    return best
+    if best is not None and best.gap <= GAP:
+        return best
+    if n <= _PRECISE_IF_NEEDED:
+        return _precise_optimum(problem, _float_polish(problem, K, guess))
+    raise _not_certified(problem, f"the best gap is {best.gap:.2g}, above {GAP:g}" if best else "no solver answered")
+
+
+def _not_certified(problem: SVM, reason: str) -> NotCertified:
+    hint = "the classes may not be separable" if problem.hard else "scale the features or lower C"
+    return NotCertified(f"cannot certify an optimum: {reason}; {hint}")
 
 
 def _convex_gram(problem: SVM) -> Array:
@@ -153,36 +153,26 @@ def _finite_caps(problem: SVM) -> Array:
     return np.minimum(cap, min(_HARD_CAP / (problem.largest_kernel or 1.0), 1e300)) if problem.hard else cap
 
 
+def _float_dual(problem: SVM, K: Array) -> Dual:
+    ridge = 1e-15 * (problem.largest_kernel or 1.0)
+    return Dual(problem, K, problem.constraints.demand.mid, _finite_caps(problem), ridge, 1e-12 * problem.unit)
+
+
 def _float_polish(problem: SVM, K: Array, guess: Array) -> Array:
     """Put near-bound multipliers on their bounds, and get as near the optimum as float64 can."""
-    constraints, cap = problem.constraints, _finite_caps(problem)
+    cap = _finite_caps(problem)
     guess = problem.multipliers(problem.alpha(guess))
     guess = np.where(guess < 1e-7 * guess.max(), 0.0, np.where(guess > (1 - 1e-7) * cap, cap, guess))
-    ridge = 1e-15 * (problem.largest_kernel or 1.0)
-    dual = Dual(constraints, problem.intercept, K, constraints.demand.mid, cap, ridge, 1e-12 * problem.unit)
     with contextlib.suppress(np.linalg.LinAlgError):
-        polished = dual.minimise(guess, steps=200)
+        polished = _float_dual(problem, K).minimise(guess, steps=200)
         if np.isfinite(polished).all():
             return polished
     return guess
 
 
-def _b_range(problem: SVM, expansion: Array, multipliers: Array) -> tuple[Any, Any]:
-    """The ends of the b for which a > 0 gives a slack ≤ 0, and a < C a slack ≥ 0."""
-    if not problem.intercept:
-        return 0.0, 0.0
-    constraints = problem.constraints
-    touching = constraints.target - expansion[constraints.point] - constraints.sign * constraints.epsilon
-    used, spare, positive = multipliers > 0, multipliers < constraints.cap, constraints.sign > 0
-    lower, upper = touching[np.where(positive, spare, used)], touching[np.where(positive, used, spare)]
-    if not (lower.size and upper.size):  # Only for multipliers that are far from feasible.
-        return touching.min(), touching.max()
-    return lower.max(), upper.min()
-
-
 def _float_optimum(problem: SVM, K: Array, multipliers: Array) -> SVMOptimum:
     alpha = problem.alpha(multipliers)
-    lo, hi = sorted(map(float, _b_range(problem, K @ problem.coef(alpha), multipliers)))
+    lo, hi = sorted(map(float, _float_dual(problem, K).b_range(multipliers, multipliers)))
     b = (lo + hi) / 2
     certificate = certify_dual(problem, alpha, b)
     w = weight_vector(problem.X, problem.coef(alpha)) if problem.kernel.name == "linear" else None
@@ -205,85 +195,31 @@ def _precise_optimum(problem: SVM, guess: Array) -> SVMOptimum:
         fine = arb(2) ** -(_AIM + max(stiffness, 0))
         demand = midpoints(balls(constraints.sign * constraints.target) - constraints.epsilon)
         ridge, tolerance = (fine * (problem.largest_kernel or 1.0)).mid(), (fine * problem.unit).mid()
-        dual = PreciseDual(constraints, problem.intercept, _chopped(K), demand, balls(cap), ridge, tolerance)
-        exact = dual.minimise(balls(guess), _step_limit(problem))
+        dual = PreciseDual(problem, _chopped(K), demand, balls(cap), ridge, tolerance)
+        exact = dual.minimise(balls(guess))
         if problem.hard and exact.max() > cap.max() / 4:
             raise NotSeparable(
                 "the classes are not separable (any margin is under 1e-29 of the data's size); use a finite C"
             )
-        snapped = _snapped(problem, dual, exact)
-        ends = _b_range(problem, midpoints(dual.times(constraints.coef(exact))), snapped)
-        b = _middle(*ends)
-        at = evaluate_in_balls(problem, K, exact, b)
+        lo, hi = dual.b_range(exact, dual.snapped(exact))
+        at = evaluate_in_balls(problem, K, exact, ((lo + hi) / 2).mid())
         gap = relative_gap(problem, at).hi
         objective = _objective(primal(problem, at.squared_norm, at.slack).item(), gap)
         w = (constraints.coef(exact) @ balls(problem.X)).astype(float) if problem.kernel.name == "linear" else None
-        roundings = _roundings(problem, dual, snapped, objective.hi / np.maximum(at.slack.magnitude, problem.unit))
-        alpha, certificate = _best_rounding(problem, dual, islice(roundings, None if gap <= GAP else 1))
-    lo, hi = sorted(_denoised(end, problem.unit) for end in ends)
-    return SVMOptimum(alpha, certificate.b, w, at.decision.mid, Interval(lo, hi), objective, gap, certificate)
+        if not gap <= GAP:
+            raise _not_certified(problem, f"the best gap is {gap:.2g}, above {GAP:g}")
+        worth = objective.hi / np.maximum(at.slack.magnitude, problem.unit)
+        alpha, certificate = round_optimum(dual, exact, worth, GAP / 4)
+        b_range = Interval(*sorted(dual.denoised(end) for end in (lo, hi)))
+    if not certificate.gap.within(GAP):
+        certificate = certify_dual(problem, alpha, b_range.mid, precise=True)
+    elif w is not None and max(b_range.lo - certificate.b, certificate.b - b_range.hi) > 1e-12 * problem.unit:
+        # Far from the origin b makes up for the rounding of α, and then belongs with the w of that α.
+        w = weight_vector(problem.X, problem.coef(alpha))
+    return SVMOptimum(alpha, certificate.b, w, at.decision.mid, b_range, objective, gap, certificate)
 
 
 def _chopped(K: Array) -> Array:
     """Midpoints, with values such as exp(−10²⁰) set to zero, which would only slow flint down."""
     K = midpoints(K)
     return midpoints(np.where(np.abs(K) < np.abs(K).max() * arb(2) ** -ctx.prec, 0.0, K))
-
-
-def _step_limit(problem: SVM) -> int:
-    return 200 + 20 * len(problem.constraints.point)
-
-
-def _middle(lo: Any, hi: Any) -> Any:
-    return ((arb(lo) + hi) / 2).mid()
-
-
-def _denoised(value: Any, size: float) -> float:
-    return 0.0 if abs(value) < _SNAP * size else float(value)
-
-
-def _snapped(problem: SVM, dual: Dual, multipliers: Array) -> Array:
-    """Undo the ridge, which lifts a multiplier of zero to about 2^-100."""
-    near = _SNAP * problem.small_multiplier
-    return midpoints(np.where(multipliers < near, 0.0, np.where(dual.cap - multipliers < near, dual.cap, multipliers)))
-
-
-def _roundings(problem: SVM, dual: Dual, exact: Array, worth: Array) -> Iterator[tuple[Array, Array]]:
-    """Ever more careful float64 multipliers, each with the precise ones that they stand for.
-
-    `worth` is the change of each multiplier that would cost as much as the whole objective.
-    """
-    yield exact.astype(float), exact
-    # With a large C, a margin that rounds to 1 − 1e-16 costs more than the objective, so ask for slightly more than 1.
-    for extra in (2.0**-44, 2.0**-34, 2.0**-25) if (exact < dual.cap).all() else ():
-        extra = (
-            extra * problem.unit if isinstance(problem, SVC) else min(extra * problem.unit, problem.constraints.epsilon)
-        )
-        stricter = replace(dual, demand=midpoints(dual.demand + extra))
-        exact = _snapped(problem, dual, stricter.minimise(exact, _step_limit(problem)))
-        yield exact.astype(float), exact
-    if len(problem.y) > _ALWAYS_PRECISE:
-        return
-    # Of a regression's two constraints at a point, only one may have a multiplier.
-    n, nearest = len(problem.y), exact.astype(float)
-    chosen = np.argmax(nearest.reshape(-1, n), axis=0) * n + np.arange(n)
-    for share in (1e-13, 1e-10, 1e-7, 1e-15):
-        room = np.zeros(len(nearest))
-        room[chosen] = np.minimum(share * worth / n, problem.constraints.cap / 4)[chosen]
-        rounded = lattice_round(
-            problem, dual.K, exact, np.where(room > 0, np.maximum(room, 4 * np.spacing(nearest)), 0)
-        )
-        if rounded is not None:
-            yield rounded, exact
-
-
-def _best_rounding(problem: SVM, dual: Dual, roundings: Iterator[tuple[Array, Array]]) -> tuple[Array, DualCertificate]:
-    tried = []
-    for rounded, exact in roundings:
-        expansion = midpoints(dual.times(problem.constraints.coef(balls(rounded))))
-        b = _denoised(_middle(*_b_range(problem, expansion, exact)), problem.unit)
-        alpha = problem.alpha(rounded)
-        tried.append((alpha, certify_dual(problem, alpha, b, precise=True)))
-        if tried[-1][1].gap.within(GAP / 4):
-            break
-    return min(tried, key=lambda answer: answer[1].gap.hi)
