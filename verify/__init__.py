@@ -10,6 +10,7 @@ _HOMES = {
     "InputError": "verify.errors",
     "audit_solver": "verify.audit",
     "check_notes": "verify.notes",
+    "fit_file": "verify.fit",
     "svm_oracle": "verify.problems",
 }
 __all__ = list(_HOMES)

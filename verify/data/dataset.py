@@ -29,7 +29,7 @@ class Dataset:
         if self.y.dtype != np.float64:
             raise InputError(
                 f"{self.first_label} is not a number, and a regression needs numbers. "
-                "Name another column with --target, or use svc to classify by these labels."
+                "Name another column with --target, or classify: --model svc for fit, --problem svc for solver."
             )
         return self.y
 

@@ -1,0 +1,68 @@
+"""Hold a fitted model to its optimality conditions, recomputed from the data."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import PolynomialFeatures
+
+from verify import problems
+from verify.findings import Certificate, Progress
+from verify.fit.settings import Settings
+from verify.fit.training import Array, Trained
+
+
+def certify(
+    settings: Settings, trained: Trained, X: Array, y: Array, classes: list[str], progress: Progress
+) -> Certificate:
+    progress("certifying", 0, 1)
+    Z, model, parameters = trained.inputs(X), trained.estimator, trained.parameters
+    if not settings.is_svm:
+        problem = _least_squares(settings, Z, y, parameters.get("alpha", 0.0))
+        coef = model.coef_ if settings.degree != 0 else [0.0]
+        return problems.certify_least_squares(problem, coef, model.intercept_).summary()
+    shape = {name: parameters[name] for name in ("gamma", "degree", "coef0") if name in parameters}
+    kernel = problems.Kernel(parameters["kernel"], **shape)
+    if settings.model == "svc":
+        return _classifier(model, Z, y, parameters["C"], kernel, classes, progress)
+    regression = problems.SVR(Z, y, parameters["C"], kernel, epsilon=parameters["epsilon"])
+    return problems.certify_dual(regression, _dual_coefficients(model, len(y))[0], model.intercept_[0]).summary()
+
+
+def _least_squares(settings: Settings, Z: Array, y: Array, penalty: float) -> problems.LeastSquares:
+    degree = settings.degree if settings.model == "least-squares" else None
+    if degree == 0:
+        Z, degree = np.zeros((len(y), 1)), None
+    elif degree is not None and Z.shape[1] > 1:
+        Z, degree = PolynomialFeatures(degree, include_bias=False).fit_transform(Z), None
+    return problems.LeastSquares(Z, y, settings.intercept, penalty, degree)
+
+
+def _dual_coefficients(model: Any, n: int) -> Array:
+    coefficients = np.zeros((len(model.dual_coef_), n))
+    coefficients[:, model.support_] = model.dual_coef_
+    return coefficients
+
+
+def _classifier(
+    model: Any, Z: Array, y: Array, C: float, kernel: problems.Kernel, classes: list[str], progress: Progress
+) -> Certificate:
+    """Certify every pair of classes, and report the worst."""
+    coefficients, pairs = _dual_coefficients(model, len(y)), list(combinations(range(len(classes)), 2))
+    found = []
+    for k, (a, b) in enumerate(pairs):
+        # In scikit-learn's layout a pair's first class is the positive one, unless there is only one pair.
+        rows = np.flatnonzero((y == a) | (y == b))
+        signs = np.where(y[rows] == (a if len(pairs) > 1 else b), 1.0, -1.0)
+        alpha = signs * coefficients[np.where(y[rows] == a, b - 1, a), rows]
+        found.append(
+            problems.certify_dual(problems.SVC(Z[rows], signs, C, kernel), alpha, model.intercept_[k]).summary()
+        )
+        progress("certifying", k + 1, len(pairs))
+    k = max(range(len(pairs)), key=lambda k: (not found[k].certified, found[k].figures.get("kkt", np.inf)))
+    if len(pairs) == 1:
+        return found[k]
+    shared = [name for name in found[k].figures if all(name in each.figures for each in found)]
+    figures = {name: max(each.figures[name] for each in found) for name in shared}
+    message = f"the worst of {len(pairs)} pairs is {' against '.join(classes[c] for c in pairs[k])}: {found[k].message}"
+    return Certificate(found[k].certified, message, figures)
