@@ -74,9 +74,10 @@ def _duality_gap(rng: np.random.Generator) -> bool:
 def _least_squares_moments(rng: np.random.Generator) -> bool:
     X, y, penalty = rng.normal(size=(_POINTS, _FEATURES)), rng.normal(size=_POINTS), rng.uniform(0, 2)
     w, b = rationals(rng.normal(size=_FEATURES)), rational(rng.normal())
-    for problem in (LeastSquares(X, y, True, penalty), LeastSquares(X[:, :1], y, True, penalty, degree=_FEATURES)):
+    for design, degree in ((X, None), (X[:2], None), (X[:, :1], _FEATURES)):
+        problem = LeastSquares(design, y[: len(design)], True, penalty, degree)
         (fast, fast_gradient), (derived, gradient) = problem.evaluate_moments(w, b), problem.evaluate_derived(w, b)
-        hessian = formulas.least_squares().hessian(X=problem.design, y=rationals(y), w=w)
+        hessian = formulas.least_squares().hessian(X=problem.design, y=rationals(problem.y), w=w)
         if fast != derived or (fast_gradient != gradient).any() or (problem.moments[:-2, :-2] != hessian).any():
             return False
     return True

@@ -11,11 +11,11 @@ from flint import fmpq
 from verify.derivations import formulas
 from verify.errors import InputError
 from verify.problems import inputs
-from verify.problems.exact import exact_product, rational, rationals
+from verify.problems.exact import exact_product, from_flint, rational, rationals, to_flint
 from verify.problems.intervals import Array
 
-# Up to this many entries the derived formulas run on the rows themselves, which is then no slower than the moments.
-_SMALL = 2000
+# Up to this many entries the derived formulas are evaluated directly; beyond, they are much slower than the moments.
+_SMALL = 40
 _POWER_ROWS = 2**14
 
 
@@ -74,7 +74,7 @@ class LeastSquares:
     def evaluate(self, w: Array, b: Any) -> tuple[Any, Array]:
         """The objective and its gradient in (w, b), for fmpq arguments."""
         small = len(self.y) * self.features <= _SMALL
-        return self.evaluate_derived(w, b) if small or self.wide else self.evaluate_moments(w, b)
+        return self.evaluate_derived(w, b) if small else self.evaluate_moments(w, b)
 
     def evaluate_derived(self, w: Array, b: Any) -> tuple[Any, Array]:
         """By the derived formulas. The intercept is taken off y, and is the weight of a column of ones."""
@@ -85,9 +85,13 @@ class LeastSquares:
         return ridge.objective(**arguments), np.append(ridge.gradient(**arguments), along_b)
 
     def evaluate_moments(self, w: Array, b: Any) -> tuple[Any, Array]:
-        """From the moments, in a time that does not depend on the number of rows."""
+        """From AᵀA·(w, b, −1). For a wide design the product is taken from the right, and AᵀA is never formed."""
         point, penalty = np.append(w, [b, fmpq(-1)]), rational(self.penalty)
-        products = self.moments @ point
+        if self.wide:
+            A = to_flint(np.column_stack([self.design, np.ones(len(self.y), dtype=object), rationals(self.y)]))
+            products = from_flint(A.transpose() * (A * to_flint(point))).ravel()
+        else:
+            products = self.moments @ point
         return (point @ products + penalty * (w @ w)) / 2, products[:-1] + np.append(w * penalty, 0)
 
 
