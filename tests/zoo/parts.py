@@ -200,14 +200,17 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     def _gram(self, X, Z):
         return gram(X, Z, self.kernel, self.gamma)
 
-    def fit(self, X, y):
+    def _training_data(self, X, y):
         X, y = validate_data(self, X, y, dtype=float)
         if type_of_target(y, raise_unknown=True) != "binary":
             raise ValueError("Only binary classification is supported.")
         self.classes_, index = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds one class only")
-        signs = 2.0 * index - 1
+        return X, 2.0 * index - 1
+
+    def fit(self, X, y):
+        X, signs = self._training_data(X, y)
         alpha, b = self.method(self._gram(X, X), signs, self.C).solve()
         self.support_ = np.flatnonzero(alpha)
         self.support_vectors_ = X[self.support_]
