@@ -1,0 +1,240 @@
+"""Hypotheses in normal form, and goals without connectives judged under them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from verify import terms as t
+from verify.prover import cases, hypotheses, matrices, sums, tangents
+from verify.prover.algebra import Algebra
+from verify.prover.equality import Equality
+from verify.prover.factoring import factored
+from verify.prover.facts import Fact, Facts, Quality
+from verify.prover.indices import Guard, Guards, symbol
+from verify.prover.lowering import Lowering, Scope
+from verify.prover.polynomial import Poly, Sign, Tensor
+from verify.prover.record import Record, Stuck
+
+SIGNS = {"=": Sign.ZERO, "!=": Sign.NONZERO, "<=": Sign.NONNEGATIVE, "<": Sign.POSITIVE}
+
+
+class Context:
+    """A hypothesis that has no normal form is left out, which is sound."""
+
+    def __init__(self, assumed: Sequence[t.Prop], record: Record, explicit: bool) -> None:
+        self.algebra = Algebra(record, explicit)
+        self.lowering, self.facts = Lowering(self.algebra), Facts(self.algebra)
+        self.equality = Equality(self.facts)
+        self.signs = self.equality.signs
+        assumed = [part for prop in assumed for part in (prop, *hypotheses.implied(prop))]
+        # Short hypotheses go first, so that signs are known by the time a root or a logarithm is taken apart.
+        for prop in sorted([prop for prop in assumed if not self._absorbed(prop)], key=_length):
+            with suppress(Stuck):
+                self._assume(prop, {}, (), ())
+        solving = any(fact.sign == Sign.ZERO for fact in self.facts.known)
+        for known in list(self.facts.qualities):
+            with suppress(Stuck):
+                self._unpack(known, solving)
+        for fact in list(self.facts.known):
+            with suppress(Stuck):
+                for more in list(self._derived(fact)):
+                    self.facts.add(more)
+        vectors = [v for v in t.free_variables(*assumed) if v.kind == "real" and len(v.shape) == 1]
+        self.facts.vectors += [self.lowering.tensor(vector, {}) for vector in vectors]
+
+    def _absorbed(self, prop: t.Prop) -> bool:
+        """Build what a hypothesis says of a whole variable, or of indices, into the normal form. True if that is all."""
+        algebra, (_, body) = self.algebra, hypotheses.unquantified(prop)
+        if (labelled := hypotheses.labels(prop)) is not None:
+            algebra.variable(labelled[0]).values = labelled[1]
+            return True
+        if (variable := hypotheses.symmetric(prop)) is not None:
+            order = tuple(range(len(variable.shape)))
+            algebra.variable(variable).symmetries = (order, (*order[:-2], order[-1], order[-2]))
+            if prop == t.Is(variable, "diagonal"):
+                self.lowering.diagonal.add(variable)
+            return not isinstance(body, t.Is) or body.quality == "symmetric"
+        guards = self.lowering.guards(prop, {})
+        if guards is not None and len(guards) == 1:
+            algebra.ranges.known += (guards[0],)
+        elif guards is not None:
+            algebra.ranges.distinct += (guards[0].form + 1,)
+        algebra.memo = {}
+        return guards is not None
+
+    def _assume(self, prop: t.Prop, scope: Scope, symbols: tuple[int, ...], guards: Guards) -> None:
+        algebra, lowering = self.algebra, self.lowering
+
+        def note(tensor: Tensor, sign: Sign) -> None:
+            for entry in matrices.entries(tensor):
+                self._note(Fact(entry, sign, symbols, guards), tensor.axes)
+
+        if isinstance(prop, t.ForAll):
+            low, high = lowering.index(prop.low, scope), lowering.index(prop.high, scope)
+            if algebra.explicit and (width := (high - low).value) is not None and width < sums.LONGEST_WRITTEN_OUT:
+                for n in range(width + 1):
+                    self._assume(prop.body, {**scope, prop.index: low + n}, symbols, guards)
+                return
+            key = algebra.ranges.ranging(low, high)
+            self._assume(
+                prop.body, {**scope, prop.index: symbol(key)}, (*symbols, key), guards + algebra.ranges.scope[key]
+            )
+        elif isinstance(prop, t.Implies):
+            for guard in lowering.guards(prop.premise, scope) or ():
+                algebra.guarded = True
+                self._assume(prop.conclusion, scope, symbols, (*guards, guard))
+        elif isinstance(prop, t.Relation) and prop.sign == "!=" and prop.left.shape:
+            gap = lowering.difference(prop, scope)
+            note(Tensor(sums.summed(gap.entry**2, *gap.axes)), Sign.POSITIVE)
+            self.facts.vectors += [gap] if len(gap.axes) == 1 and not symbols and not guards else []
+        elif isinstance(prop, t.Relation):
+            note(lowering.difference(prop, scope), SIGNS[prop.sign])
+        elif isinstance(prop, t.OneOf):
+            tensor = lowering.tensor(prop.term, scope)
+            note(tensor.with_entry(algebra.product(tensor.entry - value for value in prop.values)), Sign.ZERO)
+            note(tensor.with_entry(tensor.entry - min(prop.values)), Sign.NONNEGATIVE)
+            note(tensor.with_entry(tensor.entry - max(prop.values)), Sign.NONPOSITIVE)
+        elif isinstance(prop, t.Is) and prop.quality != "full column rank":
+            matrix = lowering.tensor(prop.matrix, scope)
+            if prop.quality != "invertible":
+                note(_asymmetry(matrix), Sign.ZERO)
+            if prop.quality == "diagonal":
+                note(_off_diagonal(matrix), Sign.ZERO)
+            elif prop.quality != "symmetric":
+                self.facts.qualities.append(Quality(matrix, prop.quality, symbols, guards))
+
+    def _note(self, fact: Fact, axes: Sequence[int] = ()) -> None:
+        """Add a fact for all values of the axes, without the symbols that it does not depend on."""
+        ranges, used = self.algebra.ranges, fact.poly.symbols
+        symbols = (*fact.symbols, *axes)
+        guards = fact.guards + tuple(guard for axis in axes for guard in ranges.scope[axis])
+        for key in reversed(symbols):
+            ends = sums.limits(key, guards)
+            if key not in used and ends is not None and ranges.implies(Guard(ends[1] - ends[0])):
+                symbols = tuple(other for other in symbols if other != key)
+                guards = tuple(guard for guard in guards if not guard.form.weight(key))
+        self.facts.add(Fact(fact.poly, fact.sign, symbols, guards))
+
+    def _unpack(self, known: Quality, solving: bool) -> None:
+        """The equations and signs that a quality of a matrix gives."""
+        algebra, matrix = self.algebra, known.matrix
+
+        def note(tensor: Tensor, sign: Sign) -> None:
+            for entry in matrices.entries(tensor):
+                self._note(Fact(entry, sign, known.symbols, known.guards), tensor.axes)
+
+        sign = {"invertible": Sign.NONZERO, "definite": Sign.POSITIVE, "semidefinite": Sign.NONNEGATIVE}[known.quality]
+        if known.quality != "invertible" or matrices.diagonal(matrix) is not None:
+            note(algebra.tensor(matrix.sizes[:1], lambda i: matrix.at(i, i)), sign)
+        note(Tensor(matrices.determinant(matrix)), sign)
+        if known.quality == "invertible" or (known.quality == "definite" and solving):
+            inverse = matrices.inverse(matrix)
+            if any(head.kind == "inverse" for head in (inverse.entry * matrix.entry).heads):
+                for product in (matrices.matmul(matrix, inverse), matrices.matmul(inverse, matrix)):
+                    unit = matrices.identity(algebra, matrix.sizes[0]).at(*map(symbol, product.axes))
+                    note(product.with_entry(product.entry - unit), Sign.ZERO)
+
+    def _derived(self, fact: Fact) -> Iterator[Fact]:
+        """The same fact without denominators, roots, logarithms or exponentials, or term by term."""
+        plain = [other for other in self.facts.consequences(fact) if not _proportional(other.poly, fact.poly)]
+        if fact.sign == Sign.ZERO and plain and any(head.kind == "inverse" for head in fact.poly.heads):
+            self.facts.known.remove(fact)
+        yield from plain
+        for source in (fact, *plain[-1:]):
+            others = [tangents.exponentiated(source.poly), tangents.logarithmic(source.poly)]
+            for radicand, a, b in islice(cases.surds(source.poly), 1):
+                others.append(self._squared(radicand, a, b, source.sign))
+            for other in filter(None, others):
+                yield from self.facts.consequences(source._replace(poly=other))
+            if source.sign in (Sign.ZERO, Sign.NONPOSITIVE, Sign.NONNEGATIVE):
+                yield from self._vanishing_terms(source)
+
+    def _squared(self, radicand: Poly, a: Poly, b: Poly, sign: Sign) -> Poly | None:
+        """A polynomial without the root that has the sign of A + B√S."""
+        signs = self.facts.sign(a), self.facts.sign(b)
+        if sign == Sign.ZERO or (signs[0] in Sign.NONNEGATIVE and signs[1] in Sign.NEGATIVE):
+            return a * a - b * b * radicand
+        return b * b * radicand - a * a if signs[0] in Sign.NONPOSITIVE and signs[1] in Sign.POSITIVE else None
+
+    def _vanishing_terms(self, fact: Fact) -> Iterator[Fact]:
+        """If a sum of terms that are not negative is not positive, each term is 0."""
+        ways = [way for way, sign in ((1, Sign.NONPOSITIVE), (-1, Sign.NONNEGATIVE)) if fact.sign in sign]
+        if any(not monomial.factors for monomial in fact.poly.terms) or fact.poly.guards:
+            return
+        if len(fact.poly) > 1 and any(
+            all(self.facts.sign(p * way) in Sign.NONNEGATIVE for p in fact.poly.parts()) for way in ways
+        ):
+            for part in fact.poly.parts():
+                for zero in self.facts.consequences(fact._replace(poly=part, sign=Sign.ZERO)):
+                    yield from (zero, *self._vanishing_terms(zero))
+            return
+        for keys, summand in islice(cases.summands(fact.poly, 1), 2):
+            scale, factors = factored(summand) if summand else (0, [])
+            odd = self.algebra.product(f for f, e in factors if e % 2 == 1) * scale
+            if scale and any(self.facts.sign(odd * way) in Sign.NONNEGATIVE for way in ways):
+                inner = Fact(summand, Sign.ZERO, fact.symbols + keys, fact.guards + self.algebra.ranges.scope[keys[0]])
+                for zero in self.facts.consequences(inner):
+                    yield from (zero, *self._vanishing_terms(zero))
+                return
+
+    def is_contradictory(self) -> bool:
+        if not self.algebra.ranges.possible(()):
+            return True
+        ground = [fact for fact in self.facts.known if not fact.symbols and not fact.guards]
+        return any(not self.facts.sign(fact.poly) & fact.sign for fact in ground)
+
+    def holds(self, goal: t.Prop) -> bool:
+        if not self.algebra.ranges.possible(()):
+            return True
+        lowering = self.lowering
+        vectors = [v for v in t.free_variables(goal) if v.kind == "real" and len(v.shape) == 1]
+        self.facts.vectors += [lowering.tensor(vector, {}) for vector in vectors]
+        if isinstance(goal, t.Relation):
+            gap = lowering.difference(goal, {})
+            if goal.sign == "!=":
+                return self._is_nonzero(gap)
+            if goal.sign == "=":
+                return self._is_zero(gap)
+            return all(self.signs.holds(entry, goal.sign == "<") for entry in matrices.entries(gap))
+        if isinstance(goal, t.OneOf):
+            tensor = lowering.tensor(goal.term, {})
+            return self._is_zero(tensor.with_entry(self.algebra.product(tensor.entry - v for v in goal.values)))
+        if not isinstance(goal, t.Is) or goal.quality == "full column rank":
+            return False
+        matrix = lowering.tensor(goal.matrix, {})
+        if goal.quality in ("symmetric", "diagonal"):
+            return self._is_zero(_asymmetry(matrix) if goal.quality == "symmetric" else _off_diagonal(matrix))
+        if goal.quality == "invertible":
+            return self.signs.is_invertible(matrix)
+        return self.signs.is_semidefinite(matrix, goal.quality == "definite")
+
+    def _is_zero(self, tensor: Tensor) -> bool:
+        return all(map(self.equality.holds, matrices.entries(tensor))) and self.algebra.record.rule(NORMAL_FORM)
+
+    def _is_nonzero(self, tensor: Tensor) -> bool:
+        if tensor.axes:
+            return self.signs.holds(sums.summed(tensor.entry**2, *tensor.axes), True)
+        if self.facts.sign(tensor.entry) in Sign.NONZERO:
+            return True
+        scale, factors = factored(tensor.entry) if tensor.entry else (0, [])
+        return bool(scale) and all(e < 0 or self.signs.sign(factor, 3) in Sign.NONZERO for factor, e in factors)
+
+
+NORMAL_FORM = "expand entry by entry, remove deltas and name the indices of sums alike"
+
+
+def _length(prop: t.Prop) -> int:
+    return sum(1 for _ in t.descendants(prop))
+
+
+def _proportional(first: Poly, second: Poly) -> bool:
+    return first.terms.keys() == second.terms.keys() and first * second.key[0][1] == second * first.key[0][1]
+
+
+def _asymmetry(matrix: Tensor) -> Tensor:
+    return matrix.with_entry(matrix.entry - matrix.transposed.at(*map(symbol, matrix.axes)))
+
+
+def _off_diagonal(matrix: Tensor) -> Tensor:
+    delta = matrix.entry.algebra.bracket(Guard(symbol(matrix.axes[0]) - symbol(matrix.axes[1]), True))
+    return matrix.with_entry(matrix.entry - delta * matrix.entry)

@@ -1,0 +1,209 @@
+"""Proving that a polynomial is 0. Most are 0 as they stand; this is for the rest."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
+
+from verify.prover import cases, functions, matrices, sums, tangents
+from verify.prover.factoring import cleared, factored
+from verify.prover.facts import Facts
+from verify.prover.ideal import equations, ideal_of
+from verify.prover.indices import Guard, symbol
+from verify.prover.polynomial import Atom, Poly, Sign, Tensor
+from verify.prover.record import Stuck
+from verify.prover.signs import Signs
+
+DEEPEST = 3
+SYLVESTER = "the matrix determinant lemma: det(A + UV) = det A · det(I + VA⁻¹U)"
+Tactic = Callable[[Poly, int], bool | None]
+
+
+class Equality:
+    """A tactic returns True if the goal is 0, False if no other need be tried, and None to pass it on."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.algebra, self.record = facts, facts.algebra, facts.algebra.record
+        self.signs = Signs(facts, lambda poly: self.holds(poly, rounds=0))
+        self._rounds = 0
+
+    def holds(self, goal: Poly, rounds: int = 3) -> bool:
+        """`rounds` says how far uphill the search among equations may go."""
+        before = self._rounds
+        try:
+            for self._rounds in range(rounds + 1 if equations(self.facts) else 1):
+                if self._holds(goal, DEEPEST):
+                    return True
+            return False
+        finally:
+            self._rounds = before
+
+    def _holds(self, goal: Poly, depth: int) -> bool:
+        self.record.spend()
+        if not goal or goal.value is not None or depth < 0:
+            return not goal
+        for tactic in self._tactics():
+            mark = self.record.mark()
+            try:
+                verdict = tactic(goal, depth)
+            except Stuck:
+                verdict = None
+            if verdict:
+                return True
+            self.record.forget(mark)
+            if verdict is not None:
+                break
+        return False
+
+    def _tactics(self) -> list[Tactic]:
+        return [
+            self._by_clearing,
+            self._by_equations,
+            self._by_guard,
+            self._by_powers,
+            self._by_congruence,
+            self._by_cases,
+            self._by_cells,
+            self._by_determinants,
+            self._by_logarithms,
+            self._by_summands,
+            self._by_factors,
+            self._by_roots,
+        ]
+
+    def _by_clearing(self, goal: Poly, depth: int) -> bool | None:
+        top, below = cleared(goal)
+        return (self._holds(top, depth) and self.record.rule("clear denominators")) if below else None
+
+    def _by_equations(self, goal: Poly, depth: int) -> bool | None:
+        if equations(self.facts) and ideal_of(self.facts).contains(goal, self._rounds):
+            return self.record.rule("a combination of assumed equations and of AA⁻¹ = I")
+        return None
+
+    def _by_guard(self, goal: Poly, depth: int) -> bool | None:
+        guards = goal.guards
+        return cases.by_guard(self.facts, goal, guards[0], lambda g: self._holds(g, depth)) if guards else None
+
+    def _by_powers(self, goal: Poly, depth: int) -> bool | None:
+        """xᵏ⁺ᶜ = xᵏ·xᶜ, where xᵏ is defined."""
+        for pair in combinations([atom for atom in goal.atoms if atom.kind == "power"], 2):
+            low, high = sorted(pair, key=lambda atom: atom.own[0].weight(0))
+            step, base = (high.own[0] - low.own[0]).value, self.algebra.argument(low)
+            if step is not None and low.head == high.head and low.indices[:-1] == high.indices[:-1]:
+                if self.algebra.ranges.implies(Guard(low.own[0])) or self.facts.sign(base) in Sign.NONZERO:
+                    return self._holds(functions.replaced(goal, high, self.algebra.of(low) * base**step), depth)
+                if self.algebra.ranges.possible([Guard(low.own[0])]):
+                    return cases.by_guard(self.facts, goal, Guard(low.own[0]), lambda g: self._holds(g, depth))
+        return None
+
+    def _by_congruence(self, goal: Poly, depth: int) -> bool | None:
+        """A function has equal values at arguments that can be proved equal."""
+        for other in self._congruent(goal, depth - 1):
+            if self._holds(other, depth - 1):
+                return self.record.rule("equal arguments give equal values")
+        return None
+
+    def _congruent(self, goal: Poly, depth: int) -> Iterator[Poly]:
+        algebra, groups = self.algebra, tangents.exponentials(goal)
+        merged: dict[Poly, Poly] = {}
+        for u, coefficient in groups.items() if len(groups) <= 6 else ():
+            same = next((v for v in merged if self._holds(u - v, depth)), u)
+            merged[same] = merged.get(same, algebra.zero) + coefficient
+        if 0 < len(merged) < len(groups):
+            yield algebra.total(functions.exp(u) * coefficient for u, coefficient in merged.items())
+        atoms = [atom for atom in cases.atoms_within(goal) if atom.head.bodies]
+        changed = goal
+        for atom in atoms:
+            bodies = algebra.bodies(atom)
+            simpler = tuple(body.with_entry(self._simpler(body.entry)) for body in bodies)
+            if simpler != bodies:
+                changed = functions.replaced(changed, atom, atom.head.build(simpler, atom.own))
+        if changed != goal:
+            yield changed
+        for first, second in combinations(atoms if len(atoms) <= 8 else (), 2):
+            alike = (first.kind, first.head.label, first.own) == (second.kind, second.head.label, second.own)
+            if alike and first.kind != "exp" and self._same(algebra.bodies(first), algebra.bodies(second), depth):
+                yield functions.replaced(goal, second, algebra.of(first))
+
+    def _simpler(self, poly: Poly) -> Poly:
+        return ideal_of(self.facts).remainder(poly)
+
+    def _same(self, first: tuple[Tensor, ...], second: tuple[Tensor, ...], depth: int) -> bool:
+        return [body.sizes for body in first] == [body.sizes for body in second] and all(
+            self._holds(a.entry - b.at(*map(symbol, a.axes)), depth) for a, b in zip(first, second, strict=True)
+        )
+
+    def _by_cases(self, goal: Poly, depth: int) -> bool | None:
+        atom = cases.splitting_atom(goal, inside_only=not equations(self.facts))
+        if atom is None:
+            return None
+        if atom.kind in ("abs", "sign"):
+            subject = self.algebra.argument(atom)
+            with self.facts.case():
+                self.facts.learn(subject, self.signs.sign(subject))
+                return cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, depth))
+        return cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, depth))
+
+    def _by_cells(self, goal: Poly, depth: int) -> bool | None:
+        if not any(head.kind in ("sum", "product") for head in goal.heads):
+            return None
+        cut = cases.in_cells(cases.peeled(goal))
+        return (cut != goal and self._holds(cut, depth - 1) and self.record.rule("split the ranges of sums")) or None
+
+    def _by_determinants(self, goal: Poly, depth: int) -> bool | None:
+        for atom in cases.atoms_within(goal):
+            for value in islice(self._determinant_lemma(atom), 4) if atom.kind == "det" else ():
+                if self._holds(functions.replaced(goal, atom, value), depth - 1):
+                    return self.record.axiom(SYLVESTER)
+        return None
+
+    def _determinant_lemma(self, atom: Atom) -> Iterator[Poly]:
+        algebra, (matrix,) = self.algebra, self.algebra.bodies(atom)
+        for part in matrix.entry.parts():
+            rest = matrix.with_entry(matrix.entry - part)
+            if rest.entry and self.signs.is_invertible(rest):
+                for u, v in matrices.products(matrix.with_entry(part)):
+                    inner = matrices.matmul(v, matrices.matmul(matrices.inverse(rest), u))
+                    unit = matrices.identity(algebra, inner.sizes[0]).at(*map(symbol, inner.axes))
+                    small = inner.with_entry(self._simpler(inner.entry + unit))
+                    yield matrices.determinant(rest) * matrices.determinant(small)
+
+    def _by_logarithms(self, goal: Poly, depth: int) -> bool | None:
+        for change in (tangents.exponentiated, tangents.logarithmic) if equations(self.facts) else ():
+            if (other := change(goal)) is not None and self._holds(other, depth - 1):
+                return self.record.rule("exp and log are one to one")
+        return None
+
+    def _by_summands(self, goal: Poly, depth: int) -> bool | None:
+        for keys, summand in islice(cases.summands(goal, 1, only_knotted=True), 2):
+            if self._holds(summand, depth - 1):
+                return self.record.rule("term by term")
+            # Dividing out within the sum may leave terms that cancel only once they are summed.
+            again = sums.summed(_divided(summand), *keys)
+            if again != goal and self._holds(again, depth - 1):
+                return self.record.rule("term by term")
+        return None
+
+    def _by_factors(self, goal: Poly, depth: int) -> bool | None:
+        if not equations(self.facts):
+            return None
+        scale, factors = factored(goal)
+        parts = [factor for factor, exponent in factors if exponent > 0 and factor * scale != goal]
+        return (any(self._holds(part, depth - 1) for part in parts) and self.record.rule("factorise")) or None
+
+    def _by_roots(self, goal: Poly, depth: int) -> bool | None:
+        """A + B√S = 0, if A² = B²S and the signs are opposite."""
+        for radicand, a, b in islice(cases.surds(goal), 1):
+            if self._holds(a * a - b * b * radicand, depth - 1) and self.signs.holds(-a * b, False, 2):
+                return self.record.rule("compare squares")
+        return None
+
+
+def _divided(poly: Poly) -> Poly:
+    """Cancel each denominator from the terms that hold it, taken together."""
+    algebra = poly.algebra
+    over = algebra.total(
+        part for part in poly.parts() if any(e < 0 and a.kind == "base" for m, _ in part for a, e in m.factors)
+    )
+    if not over:
+        return poly
+    scale, factors = factored(over)
+    return poly - over + algebra.product(functions.power(f, e) for f, e in factors) * scale

@@ -1,0 +1,67 @@
+"""True inequalities about the terms of a goal, offered to the search for a linear combination."""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+from verify.prover import matrices, squares, sums
+from verify.prover.facts import Fact, Facts
+from verify.prover.indices import symbol
+from verify.prover.matching import network_of
+from verify.prover.polynomial import Poly, Sign, merged
+
+MOST_PIVOTS = 4
+
+
+def lemmas(facts: Facts, goal: Poly, judge: squares.MatrixJudge) -> list[Fact]:
+    found = [*_parts_of_sums(facts, goal), *_of_atoms(facts, goal), *_squares(facts, goal, judge)]
+    return list(dict.fromkeys([*_forms(facts, goal), *(Fact(poly, Sign.NONNEGATIVE) for poly in found if poly)]))
+
+
+def _forms(facts: Facts, goal: Poly) -> Iterator[Fact]:
+    """vᵀMv ≥ 0 for a semidefinite M, and > 0 for a definite M and v ≠ 0."""
+    for known in facts.qualities:
+        if known.quality == "invertible" or known.symbols or known.guards or not known.matrix.entry.heads & goal.heads:
+            continue
+        for vector in facts.vectors:
+            if vector.sizes == known.matrix.sizes[:1] and vector.entry.heads <= goal.heads:
+                nonzero = facts.sign(matrices.matmul(vector, vector).entry) == Sign.POSITIVE
+                form = matrices.matmul(vector, matrices.matmul(known.matrix, vector)).entry
+                yield Fact(form, Sign.POSITIVE if nonzero and known.quality == "definite" else Sign.NONNEGATIVE)
+
+
+def _parts_of_sums(facts: Facts, goal: Poly) -> Iterator[Poly]:
+    """A sum of terms that are not negative is at least any one of them, and at least its diagonal."""
+    algebra = facts.algebra
+    for monomial in goal.terms:
+        network = network_of(algebra, monomial)
+        if network.bound and facts.sign(sums.summand(algebra, network)) in Sign.NONNEGATIVE:
+            whole = Poly(algebra, {monomial: 1})
+            for key in network.bound:
+                yield from (whole - sums.fixed(algebra, network, {key: symbol(free)}) for free in goal.symbols)
+            for first, second in combinations(network.bound, 2):
+                yield whole - sums.fixed(algebra, network, {first: symbol(second)})
+
+
+def _of_atoms(facts: Facts, goal: Poly) -> Iterator[Poly]:
+    algebra = facts.algebra
+    for atom in goal.atoms:
+        if atom.kind == "value":
+            guards = (*algebra.ranges.scope.get(atom.indices[0].bare, ()), *algebra.ranges.known)
+            yield from (algebra.value(guard.form) for guard in guards if atom.indices[0].bare in guard.form.symbols)
+        elif atom.kind in ("sin", "cos", "sign"):
+            yield from (algebra.of(atom) * way + 1 for way in (1, -1))
+
+
+def _squares(facts: Facts, goal: Poly, judge: squares.MatrixJudge) -> Iterator[Poly]:
+    """(a ± b)² ≥ 0 for scalars and for vectors, and the Cauchy–Schwarz inequality."""
+    algebra = facts.algebra
+    even = [m.factors for m in goal.terms if not m.guards and all(e > 0 and e % 2 == 0 for _, e in m.factors)]
+    roots = [algebra.monomial((), merged((atom, e // 2) for atom, e in factors)) for factors in even[:MOST_PIVOTS]]
+    yield from ((a + b * way) ** 2 for a, b in combinations(roots, 2) for way in (1, -1))
+    for form, a in islice(squares.pivots(facts, goal, judge), MOST_PIVOTS):
+        square = form.of(a, a)
+        yield square
+        crossings = [squares.crossing(form, a, algebra.of(atom))[1] for atom in goal.atoms if atom.kind == "sum"]
+        for b in filter(None, crossings):
+            yield from (form.of(a + b * way, a + b * way) for way in (1, -1))
+            yield square * form.of(b, b) - form.of(a, b) ** 2

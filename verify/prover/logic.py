@@ -1,0 +1,225 @@
+"""Connectives, quantifiers, and the rules that are best stated on terms."""
+
+from collections.abc import Callable, Iterator
+
+from verify import terms as t
+from verify.prover import hypotheses
+from verify.prover.conditions import ONE, ZERO, conditions, constant, is_integer, negation, zero_like
+from verify.prover.context import Context
+from verify.prover.record import Record
+from verify.prover.sums import LONGEST_WRITTEN_OUT
+
+Assumed = tuple[t.Prop, ...]
+Rule = Callable[[t.Prop, Assumed, int], bool]
+DEEPEST = 2
+DIRECT_WORK = 30_000
+SIDE_WORK = 6_000
+
+
+class Logic:
+    """`holds` is True only if the goal follows. The goal and the hypotheses are taken to be defined."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def holds(self, goal: t.Prop, assumed: Assumed, depth: int = DEEPEST) -> bool:
+        self.record.spend(10)
+        assumed = tuple(dict.fromkeys(hypotheses.flattened(assumed)))
+        if goal in assumed:
+            return self.record.rule("an assumption")
+        if isinstance(goal, t.And):
+            return all(self.holds(part, assumed, depth) for part in goal.parts)
+        if isinstance(goal, t.Iff):
+            return self.holds(
+                t.And((t.Implies(goal.right, goal.left), t.Implies(goal.left, goal.right))), assumed, depth
+            )
+        if isinstance(goal, t.Implies):
+            return self.holds(goal.conclusion, (*assumed, goal.premise), depth)
+        if isinstance(goal, t.ForAll):
+            index = t.fresh(goal.index, goal, *assumed)
+            inside = (t.Relation("<=", goal.low, index), t.Relation("<=", index, goal.high))
+            return self.holds(t.substitute(goal.body, {goal.index: index}), assumed + inside, depth)
+        rules: list[Rule] = [self._by_substitution, self._by_form, self._directly]
+        if depth > 0:
+            rules += [self._by_alternatives, self._by_premises, self._by_restating, self._by_induction]
+        for rule in rules:
+            mark = self.record.mark()
+            if rule(goal, assumed, depth):
+                return True
+            self.record.forget(mark)
+        return False
+
+    def tries(self, goal: t.Prop, assumed: Assumed, depth: int, work: int = SIDE_WORK) -> bool:
+        with self.record.allowing(work):
+            return self.holds(goal, assumed, depth)
+        return False
+
+    def _by_substitution(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        values = False
+        while found := next(((prop, pair) for prop in assumed if (pair := hypotheses.definition(prop))), None):
+            used, (variable, value) = found
+            kept = [prop for prop in assumed if prop is not used]
+            kept += [t.Relation("<=", ONE, value)] if variable.kind == "size" else []
+            goal, assumed = (
+                t.substitute(goal, {variable: value}),
+                tuple(t.substitute(p, {variable: value}) for p in kept),
+            )
+            values = True
+        return (
+            values
+            and self.tries(goal, assumed, depth, 2 * DIRECT_WORK)
+            and self.record.rule("substitute an assumed value")
+        )
+
+    def _directly(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        parts = [part for node in (goal, *assumed) for part in t.descendants(node)]
+        modes = [False]
+        if any(isinstance(part, t.Stack) for part in parts):
+            modes = [True]
+        elif any(map(_is_small, parts)):
+            modes = [False, True]
+        for explicit in modes if not isinstance(goal, t.Or) else ():
+            with self.record.allowing(DIRECT_WORK // len(modes)):
+                context = Context(assumed, self.record, explicit)
+                if context.holds(goal) or (depth < DEEPEST and context.is_contradictory()):
+                    return True
+        return False
+
+    def _by_form(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        """A sum or product of terms that are not negative, as it is written."""
+        if not (isinstance(goal, t.Relation) and goal.sign == "<=" and not goal.left.shape):
+            return False
+        rest = _excess(goal)
+        parts = _sufficient(rest) if rest is not None else None
+        if parts is None:
+            return False
+        return self.tries(t.And(tuple(parts)), assumed, 0) and self.record.rule(
+            "squares, sums and products are not negative"
+        )
+
+    def _by_alternatives(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        if isinstance(goal, t.Or):
+            for part in goal.parts:
+                denied = tuple(filter(None, (negation(other) for other in goal.parts if other is not part)))
+                if self.tries(part, assumed + denied, depth - 1):
+                    return True
+        for prop in assumed:
+            if isinstance(prop, t.Or):
+                rest = tuple(other for other in assumed if other is not prop)
+                if all(self.tries(goal, (*rest, part), depth - 1, DIRECT_WORK) for part in prop.parts):
+                    return self.record.rule("cases on an assumption")
+        return False
+
+    def _by_premises(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        """Use hypotheses of the form "if P then Q" or "P or Q", taken at the goal's own indices."""
+        indices = [variable for variable in t.free_variables(goal) if variable.kind == "index"]
+        gained: list[t.Prop] = []
+        for prop in assumed:
+            implications = [prop] if isinstance(prop, t.Implies) else []
+            if isinstance(prop, t.ForAll) and isinstance(hypotheses.unquantified(prop)[1], t.Implies | t.Or):
+                for index in indices:
+                    inside = t.And((t.Relation("<=", prop.low, index), t.Relation("<=", index, prop.high)))
+                    implications.append(t.Implies(inside, t.substitute(prop.body, {prop.index: index})))
+            for known in implications:
+                if known.conclusion not in assumed and self.tries(known.premise, assumed, 0):
+                    gained.append(known.conclusion)
+        return bool(gained) and self.holds(goal, (*assumed, *gained), depth - 1) and self.record.rule("modus ponens")
+
+    def _by_restating(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        return any(
+            self.tries(other, assumed, depth - 1, DIRECT_WORK // 2) and self.record.rule(name)
+            for other, name in _restatements(goal, assumed)
+        )
+
+    def _by_induction(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        """On a size that bounds a sum or stands in an exponent, and is in the shape of no variable."""
+        parts = list(t.descendants(goal))
+        counted = [p.high for p in parts if isinstance(p, t.Reduce)] + [
+            p.exponent for p in parts if isinstance(p, t.Pow)
+        ]
+        shapes = t.free_variables(*(size for v in t.free_variables(goal, *assumed) for size in v.shape))
+        for size in t.free_variables(*counted):
+            if size.kind == "size" and size not in shapes:
+                # Only hypotheses that hold at every step may be used.
+                steady = tuple(prop for prop in assumed if size not in t.free_variables(prop))
+                first, step = t.substitute(goal, {size: ONE}), t.Implies(goal, t.substitute(goal, {size: size + 1}))
+                if self.settles(first, steady) and self.settles(step, steady):
+                    return self.record.rule("induction")
+        return False
+
+    def settles(self, goal: t.Prop, assumed: Assumed) -> bool:
+        """Prove a goal that is not known to be defined: first each of its conditions, then the goal."""
+        for prop in [*(condition.prop for condition in conditions(goal)), goal]:
+            if not self.tries(prop, assumed, 1 if isinstance(prop, t.Or) else 0):
+                return False
+            assumed += (prop,)
+        return True
+
+
+def _is_small(node: t.Node) -> bool:
+    """Whether a node brings in a range of small fixed length."""
+    lengths = [node.high - node.low] if isinstance(node, t.Reduce) else node.shape if isinstance(node, t.Term) else ()
+    weights = [t.affine(length) for length in lengths]
+    return any(weight.keys() <= {None} and weight.get(None, 0) < LONGEST_WRITTEN_OUT for weight in weights)
+
+
+def _excess(relation: t.Relation) -> t.Term | None:
+    """Right less left, where that needs no subtraction."""
+    if constant(relation.left) == 0:
+        return relation.right
+    if isinstance(relation.right, t.Add) and relation.left in relation.right.terms:
+        rest = list(relation.right.terms)
+        rest.remove(relation.left)
+        return t.Add(tuple(rest)) if rest else None
+    return None
+
+
+def _sufficient(term: t.Term) -> list[t.Prop] | None:
+    """Goals about its parts that make a scalar non-negative."""
+    if isinstance(term, t.Add | t.Mul):
+        parts = term.terms if isinstance(term, t.Add) else term.factors
+        negative = any((constant(part) or 0) < 0 for part in parts)
+        return None if negative else [t.Relation("<=", ZERO, part) for part in parts]
+    if isinstance(term, t.Reduce) and term.operation in ("sum", "prod"):
+        return [t.ForAll(term.index, term.low, term.high, t.Relation("<=", ZERO, term.body))]
+    if isinstance(term, t.Pow):
+        power = constant(term.exponent)
+        return [] if power is not None and power % 2 != 1 else [t.Relation("<=", ZERO, term.base)]
+    if isinstance(term, t.Extreme) and term.which == "max" and ZERO in term.terms:
+        return []
+    squared = isinstance(term, t.MatMul) and term.left == term.right
+    return [] if squared or isinstance(term, t.Norm) or (constant(term) or -1) >= 0 else None
+
+
+def _restatements(goal: t.Prop, assumed: Assumed) -> Iterator[tuple[t.Prop, str]]:
+    """Goals from which this one follows."""
+    if isinstance(goal, t.Is) and goal.quality in ("invertible", "full column rank"):
+        matrix = goal.matrix
+        if goal.quality == "invertible":
+            yield t.Relation("!=", t.Det(matrix), ZERO), "a matrix is invertible if its determinant is not 0"
+        v = t.fresh(t.Var("v", matrix.shape[1:]), goal, *assumed)
+        trivial = t.Implies(t.Relation("=", matrix @ v, zero_like(matrix @ v)), t.Relation("=", v, zero_like(v)))
+        yield trivial, "a matrix has full column rank if only 0 is in its null space"
+        yield (
+            t.Is(t.Transpose(matrix) @ matrix, "definite"),
+            "a matrix has full column rank if its Gram matrix is definite",
+        )
+    elif isinstance(goal, t.Relation) and goal.sign == "=":
+        if any(
+            isinstance(prop, t.Relation) and prop.sign in ("<", "<=") and not is_integer(prop.left - prop.right)
+            for _, prop in map(hypotheses.unquantified, assumed)
+            if isinstance(prop, t.Relation) and not prop.left.shape
+        ):
+            yield (
+                t.And((t.Relation("<=", goal.left, goal.right), t.Relation("<=", goal.right, goal.left))),
+                "each side bounds the other",
+            )
+    elif isinstance(goal, t.Relation) and goal.sign == "<" and not goal.left.shape:
+        weak = t.Relation("<=", goal.left, goal.right)
+        yield t.And((weak, t.Relation("!=", goal.left, goal.right))), "at most, and not equal"
+    if isinstance(goal, t.Relation) and (opposite := negation(goal)) is not None:
+        for prop in assumed:
+            if isinstance(prop, t.Relation) and goal.sign == prop.sign == "!=":
+                yield t.Implies(opposite, t.Relation("=", prop.left, prop.right)), "contraposition"
+        if not goal.left.shape and goal.sign != "=" and assumed:
+            yield t.Implies(opposite, t.Relation("<", ZERO, ZERO)), "contradiction"

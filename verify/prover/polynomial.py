@@ -1,0 +1,242 @@
+"""The normal form: polynomials with rational coefficients in indexed atoms.
+
+An atom is a head with indices: the entry X[i, j], or a closed expression such as (i, j) ↦ Σₖ X[i, k]·X[j, k] or
+i ↦ log|1 + exp(a[i])|. Heads are interned, so expressions that differ only in the names of their indices share one.
+
+Tensors are thought of as extended past their ranges by arbitrary values, of which nothing is assumed. An atom with a
+fractional exponent is not negative. A guard that fails makes its monomial 0, even if another factor is undefined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import IntFlag
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from verify.prover.indices import FIRST_AXIS, FIRST_PARAMETER, Guards, Index, is_size, symbol
+from verify.prover.record import Stuck
+
+if TYPE_CHECKING:
+    from verify.prover.algebra import Algebra
+
+MOST_PARAMETERS = 4
+LARGEST_EXPONENT = 1_000
+
+Rational = int | Fraction
+Anchor = tuple[int, int, int, Index]
+"""A place where a symbol s is used, as (head, position, direction, offset): the index there is direction·s + offset."""
+
+
+class Head(int):
+    """A function of indices. As a number, it is its rank in order of creation."""
+
+    kind: str
+    label: Any = None
+    arity: int = 0
+    """How many of the indices are parameters of the bodies. The others, such as an inverse's row, are its own."""
+    bodies: tuple[Tensor, ...] = ()
+    network: Network
+    """The body of a sum."""
+    build: Callable[[tuple[Tensor, ...], tuple[Index, ...]], Poly]
+    """Makes the same function of other bodies and own indices."""
+    symmetries: tuple[tuple[int, ...], ...] = ()
+    anchors: tuple[Anchor | None, ...] = ()
+    inside: frozenset[Head]
+    """This head and all those below it."""
+    values: tuple[Fraction, ...] = ()
+    """The few values that every entry is assumed to be among."""
+
+
+class Atom(NamedTuple):
+    head: Head
+    indices: tuple[Index, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.head.kind
+
+    @property
+    def own(self) -> tuple[Index, ...]:
+        return self.indices[self.head.arity :]
+
+    @property
+    def symbols(self) -> set[int]:
+        return {key for index in self.indices for key, _ in index if key}
+
+    def renamed(self, values: Mapping[int, Index]) -> Atom:
+        return atom_of(self.head, tuple(index.put(values) for index in self.indices))
+
+
+def atom_of(head: Head, indices: tuple[Index, ...]) -> Atom:
+    if head.symmetries:
+        indices = min(indices, *(tuple(indices[n] for n in order) for order in head.symmetries))
+    return Atom(head, indices)
+
+
+Factors = tuple[tuple[Atom, Rational], ...]
+
+
+class Monomial(NamedTuple):
+    guards: Guards = ()
+    factors: Factors = ()
+
+
+class Network(NamedTuple):
+    """Σ guards·factors, as the bound symbols run over the integers."""
+
+    bound: tuple[int, ...]
+    guards: Guards
+    factors: Factors
+
+
+def merged(factors: Iterable[tuple[Atom, Rational]]) -> Factors:
+    """Add up the exponents of equal atoms."""
+    exponents: dict[Atom, Rational] = {}
+    for atom, exponent in factors:
+        exponents[atom] = exponents.get(atom, 0) + exponent
+    return tuple(sorted((atom, e.numerator if e.denominator == 1 else e) for atom, e in exponents.items() if e))
+
+
+class Poly:
+    """A sum of monomials. It is never changed once made."""
+
+    __slots__ = ("algebra", "terms")
+
+    def __init__(self, algebra: Algebra, terms: dict[Monomial, Rational]) -> None:
+        self.algebra, self.terms = algebra, terms
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __iter__(self) -> Iterator[tuple[Monomial, Rational]]:
+        return iter(self.terms.items())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Poly) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms))
+
+    def __add__(self, other: Poly | Rational) -> Poly:
+        return self.algebra.total((self, other if isinstance(other, Poly) else self.algebra.constant(other)))
+
+    def __neg__(self) -> Poly:
+        return self * -1
+
+    def __sub__(self, other: Poly | Rational) -> Poly:
+        return self + -other
+
+    def __mul__(self, other: Poly | Rational) -> Poly:
+        if not isinstance(other, Poly):
+            return self if other == 1 else Poly(self.algebra, {m: c * other for m, c in self if other})
+        make = self.algebra.monomial
+        return self.algebra.total(
+            make(m.guards + n.guards, m.factors + n.factors, c * d) for m, c in self for n, d in other
+        )
+
+    def __truediv__(self, other: Rational) -> Poly:
+        return self * (1 / Fraction(other))
+
+    def __pow__(self, exponent: int) -> Poly:
+        return self.algebra.product(self for _ in range(exponent))
+
+    @property
+    def key(self) -> tuple[tuple[Monomial, Rational], ...]:
+        return tuple(sorted(self))
+
+    @property
+    def value(self) -> Rational | None:
+        """The number that this is, if it is one."""
+        return self.terms.get(Monomial(), 0) if self.terms.keys() <= {Monomial()} else None
+
+    @property
+    def atoms(self) -> list[Atom]:
+        return sorted({atom for monomial in self.terms for atom, _ in monomial.factors})
+
+    @property
+    def heads(self) -> frozenset[Head]:
+        """The heads at every depth."""
+        return frozenset().union(*(atom.head.inside for atom in self.atoms))
+
+    @property
+    def guards(self) -> Guards:
+        return tuple(sorted({guard for monomial in self.terms for guard in monomial.guards}))
+
+    @property
+    def symbols(self) -> list[int]:
+        """The free indices, without the sizes."""
+        found = {key for atom in self.atoms for key in atom.symbols}
+        found.update(key for guard in self.guards for key in guard.form.symbols)
+        return sorted(key for key in found if not is_size(key))
+
+    def parts(self) -> list[Poly]:
+        return [Poly(self.algebra, {monomial: coefficient}) for monomial, coefficient in self.key]
+
+    def put(self, values: Mapping[int, Index]) -> Poly:
+        """Substitute for free indices."""
+        return self.algebra.total(self.algebra.substituted(m, values) * c for m, c in self) if values else self
+
+    def by_power(self, atom: Atom) -> dict[Rational, Poly]:
+        """The coefficient of each power of an atom."""
+        groups: dict[Rational, dict[Monomial, Rational]] = {}
+        for monomial, coefficient in self:
+            rest = Monomial(monomial.guards, tuple(factor for factor in monomial.factors if factor[0] != atom))
+            groups.setdefault(dict(monomial.factors).get(atom, 0), {})[rest] = coefficient
+        return {exponent: Poly(self.algebra, terms) for exponent, terms in groups.items()}
+
+
+class Tensor(NamedTuple):
+    """An entry, as each of the symbols `axes` runs from 1 to its size. A scalar has no axes."""
+
+    entry: Poly
+    axes: tuple[int, ...] = ()
+    sizes: tuple[Index, ...] = ()
+
+    def at(self, *indices: Index) -> Poly:
+        return self.entry.put(dict(zip(self.axes, indices, strict=True)))
+
+    def with_entry(self, entry: Poly) -> Tensor:
+        return Tensor(entry, self.axes, self.sizes)
+
+    @property
+    def transposed(self) -> Tensor:
+        return Tensor(self.entry, self.axes[::-1], self.sizes[::-1])
+
+
+class Sign(IntFlag):
+    """The signs that a value may have."""
+
+    NEGATIVE = 1
+    ZERO = 2
+    POSITIVE = 4
+    NONPOSITIVE = 3
+    NONZERO = 5
+    NONNEGATIVE = 6
+    ANY = 7
+
+
+Build = Callable[[tuple[Tensor, ...], tuple[Index, ...]], Poly]
+Spelling = tuple[Any, tuple[Tensor, ...], tuple[int, ...]]
+"""One way to write an atom: a label, the bodies, and an order of its own indices."""
+
+
+def free_symbols(bodies: Iterable[Tensor]) -> list[int]:
+    found = set()
+    for body in bodies:
+        found |= set(body.entry.symbols) - set(body.axes)
+        found |= {key for size in body.sizes for key in size.symbols if not is_size(key)}
+    if len(found) > MOST_PARAMETERS:
+        raise Stuck
+    return sorted(found)
+
+
+def closure(body: Tensor, order: Sequence[int]) -> Tensor:
+    """The body with its free symbols, taken in this order, and its axes given standard names."""
+    values = {key: symbol(n) for n, key in enumerate(order, FIRST_PARAMETER)}
+    axes = tuple(range(FIRST_AXIS, FIRST_AXIS + len(body.axes)))
+    entry = body.entry.put(values | dict(zip(body.axes, map(symbol, axes), strict=True)))
+    return Tensor(entry, axes, tuple(size.put(values) for size in body.sizes))

@@ -1,0 +1,91 @@
+"""Theorems, and the one function that makes them."""
+
+from dataclasses import InitVar, dataclass
+
+from verify import terms as t
+from verify.prover import hypotheses
+from verify.prover.conditions import conditions, index_ranges, negation
+from verify.prover.logic import Logic
+from verify.prover.record import Exhausted, Record, Stuck
+
+WORK = 150_000
+CONDITION_WORK = 15_000
+_SEAL = object()
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """A claim that holds for all sizes and values, wherever its `conditions` do."""
+
+    claim: t.Claim
+    conditions: tuple[t.Prop, ...]
+    """What the proof needs for the statement to be defined, and the assumptions were not seen to give."""
+    used: tuple[t.Prop, ...]
+    """The assumptions that the proof may have used."""
+    rules: tuple[str, ...]
+    axioms: tuple[str, ...]
+    """Theorems that are cited and not proved."""
+    seal: InitVar[object] = None
+
+    def __post_init__(self, seal: object) -> None:
+        if seal is not _SEAL:
+            raise TypeError("only prove() makes a Theorem")
+
+
+def prove(claim: t.Claim) -> Theorem | None:
+    """A theorem, or None if no proof was found within a fixed amount of work. None never means false."""
+    record = Record(WORK)
+    try:
+        return _prove(claim, Logic(record))
+    except (Exhausted, Stuck, RecursionError):
+        return None
+
+
+def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
+    statement, record = claim.statement, logic.record
+    used = hypotheses.relevant(statement, claim.assumptions)
+    known = usable(logic, used, tuple(index_ranges(statement, *claim.assumptions)))
+    needed = list(dict.fromkeys(condition.prop for condition in conditions(statement)))
+    if not logic.holds(statement, (*known, *needed)):
+        return None
+    record.limit = record.spent + WORK
+    left = []
+    for n, condition in enumerate(needed):
+        given = (*known, *needed[:n])
+        if not logic.tries(condition, given, 2, min(CONDITION_WORK, (record.limit - record.spent) // 3)):
+            left.append(condition)
+    for condition in left:
+        # A statement that is defined nowhere holds, but says nothing.
+        opposite = negation(condition)
+        if opposite is not None and _quietly(logic, opposite, (*known, *needed[: needed.index(condition)])):
+            return None
+    rules, axioms = (tuple(dict.fromkeys(names)) for names in (record.rules, record.axioms))
+    return Theorem(claim, tuple(left), used, rules, axioms, _SEAL)
+
+
+def usable(logic: Logic, assumptions: tuple[t.Prop, ...], ranges: tuple[t.Prop, ...]) -> tuple[t.Prop, ...]:
+    """The assumptions with what it takes for them to be defined, less any on which our rules would need more."""
+    known, doubtful = list(ranges), []
+    for prop in hypotheses.flattened(assumptions):
+        found = conditions(prop)
+        if all(condition.necessary for condition in found):
+            known += [*(condition.prop for condition in found), prop]
+        else:
+            doubtful.append((prop, found))
+    for prop, found in doubtful:
+        given = list(known)
+        for condition in found:
+            if not condition.necessary and not logic.tries(condition.prop, tuple(given), 1):
+                break
+            given.append(condition.prop)
+        else:
+            known = [*given, prop]
+    return tuple(known)
+
+
+def _quietly(logic: Logic, goal: t.Prop, assumed: tuple[t.Prop, ...]) -> bool:
+    mark = logic.record.mark()
+    logic.record.limit += 1_000
+    found = logic.tries(goal, assumed, 0, 500)
+    logic.record.forget(mark)
+    return found
