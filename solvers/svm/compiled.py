@@ -58,10 +58,11 @@ def _fused_multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fma(*arguments)
 
-    return types.float64(types.float64, types.float64, types.float64), emit
+    return a(a, a, a), emit
 
 
 to_bits = _bit_cast(types.float64, types.int64)
 from_bits = _bit_cast(types.int64, types.float64)
+from_bits32 = _bit_cast(types.int32, types.float32)
 fma: Any = intrinsic(_fused_multiply_add)
-"""a·b + c with one rounding."""
+"""a·b + c with one rounding, in the type of a."""

@@ -11,8 +11,11 @@ from solvers.svm.active_set import ActiveSet
 from solvers.svm.dual import Dual
 from solvers.svm.extended import EPS
 from solvers.svm.gram import Gram
+from solvers.svm.rough import RoughProducts
 
-T = dict(whole=3000, ws=1024, top=0.1, loose=0.05, shrink=0.5, deep=0.1, chunk=2.0, wsteps=1.0, keep=0.5)
+POLISH = 1e-7
+"""The finest KKT residual ever aimed at, as a share of the tolerance."""
+T = dict(whole=3000, ws=640, top=0.1, loose=0.2, shrink=0.8, deep=0.05, chunk=2.0, kappa=0.25, pw=0.5)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Descent:
     def __init__(self, size: int, settings: Settings, label: str) -> None:
         self.settings, self.label = settings, label
         self.steps = 0
+        self._rough: RoughProducts | None = None
         self._work = 0.0
         """Spent on pair steps since pivots last failed to finish."""
         self._patience = 40.0 * (size + 200) * (min(size, 2000) + 200)
@@ -64,48 +68,74 @@ class Descent:
     def steps_left(self) -> float:
         return self.settings.max_steps - self.steps
 
-    def solve(self, gram: Gram, dual: Dual, tolerance: float, outermost: bool = False) -> None:
-        """Improve `dual` until its KKT residual is within `tolerance` or within rounding error."""
+    def run(self, gram: Gram, dual: Dual, tolerance: float) -> None:
+        """Meet the tolerance, as far as rounding error allows."""
+        self._rough = RoughProducts.of(gram)
+        if self._rough is not None:
+            self._close_gap(gram, dual, 0.9 * tolerance)
+            self._rough = None
+            dual.residual[:] = dual.target - gram.times(dual.beta)
+        self._close_gap(gram, dual, tolerance)
+
+    def _close_gap(self, gram: Gram, dual: Dual, tolerance: float) -> None:
+        """Go on past the tolerance while the duality gap, which grows with C, is too wide."""
+        finest = POLISH * self.settings.tolerance
+        self._solve(gram, dual, tolerance)
+        while not gram.kernel.indefinite and tolerance > finest:
+            wanted, gap = self.settings.gap * dual.objective(), dual.duality_gap()
+            if not 0 < wanted < gap < math.inf:
+                return
+            tolerance = max(tolerance * wanted / gap / 2, finest)
+            self._solve(gram, dual, tolerance)
+
+    def _solve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         size = len(gram)
         while self.steps_left > 0:
             gram.workers.check()
-            gain, loss = dual.slopes()
-            high, low = gain.max(), loss.min()
-            goal = max(tolerance, noise(gram, dual))
-            if not high - low > goal:
+            gain, loss = slopes = dual.slopes()
+            violation, goal = gain.max() - loss.min(), max(tolerance, noise(gram, dual))
+            if not violation > goal:
                 return
-            if outermost:
-                gram.workers.report(f"{self.label}: {self.steps:,} steps, KKT residual {high - low:.1e}")
-            before = self.steps
-            in_play = np.flatnonzero((gain >= low) | (loss <= high))
+            gram.workers.report(f"{self.label}: {self.steps:,} steps, KKT residual {violation:.1e} on {size:,} points")
+            before, breach = self.steps, _breaches(slopes)
+            in_play = np.flatnonzero(breach >= -T["kappa"] * violation)
             if self.settings.shrinking and size > 128 and self.steps and len(in_play) <= T["shrink"] * size:
                 part = dual.part(in_play)
-                self.solve(gram.part(in_play), part, max(goal, T["deep"] * (high - low)))
-                _absorb(gram, dual, in_play, part)
+                self._solve(gram.part(in_play), part, max(goal, T["deep"] * violation))
+                self._absorb(gram, dual, in_play, part, violation)
             elif gram.matrix is not None or size <= self.settings.whole:
                 gram = gram.formed()
                 self._improve(gram, dual, goal)
             else:
-                chosen = self._working_set(gain, loss)
+                chosen = self._working_set(slopes, breach)
                 part = dual.part(chosen)
-                self._improve(gram.part(chosen).formed(), part, max(goal, T["loose"] * (high - low)))
-                _absorb(gram, dual, chosen, part)
+                self._improve(gram.part(chosen).formed(), part, max(goal, T["loose"] * violation))
+                self._absorb(gram, dual, chosen, part, violation)
             if self.steps == before:
                 return
 
-    def _working_set(self, gain: np.ndarray, loss: np.ndarray) -> np.ndarray:
-        """The worst violators on each side, filled up with others from all over the data.
+    def _working_set(self, slopes: np.ndarray, breach: np.ndarray) -> np.ndarray:
+        """The worst violators on each side, then a sample of the other violators, then those nearest to violating.
 
         The worst alone lie close together in feature space: a few steps mend them all, and upset the rest as much.
         """
         size = min(self.settings.side, T["ws"])
-        free = np.isfinite(gain) & np.isfinite(loss)
-        level = gain[free].mean() if free.any() else (gain.max() + loss.min()) / 2
-        rank = self._draws.random(len(gain)) - np.maximum(np.minimum(np.maximum(gain - level, level - loss), 0), -1e300) * 1e6
+        rank = np.where(breach > 0, -np.abs(breach) ** T["pw"] / (1 - self._draws.random(len(breach))), -breach)
         few = 1 + int(size * T["top"] / 2)
-        for keenness in (-gain, loss):
-            rank[np.argpartition(keenness, few - 1)[:few]] = -1
+        for keenness in (-slopes[0], slopes[1]):
+            rank[np.argpartition(keenness, few - 1)[:few]] = -np.inf
         return np.sort(np.argpartition(rank, size - 1)[:size])
+
+    def _absorb(self, gram: Gram, dual: Dual, chosen: np.ndarray, part: Dual, violation: float) -> None:
+        """Take over the answer of a part, and bring the other variables' residuals up to date."""
+        change = part.beta - dual.beta[chosen]
+        moved = np.flatnonzero(change)
+        others, rough = np.delete(np.arange(len(gram)), chosen), self._rough
+        if rough and gram.matrix is None and rough.rounding * np.linalg.norm(change) < violation / 100:
+            dual.residual[others] -= rough.product(gram, others, chosen[moved], change[moved])
+        else:
+            dual.residual[others] -= gram.product(others, chosen[moved], change[moved])
+        dual.beta[chosen], dual.residual[chosen] = part.beta, part.residual
 
     def _improve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         """A round of pair steps on a formed matrix, then pivots if pair steps have had their share of the work."""
@@ -134,10 +164,9 @@ class Descent:
         return not unfinished
 
 
-def _absorb(gram: Gram, dual: Dual, chosen: np.ndarray, part: Dual) -> None:
-    """Take over the answer of a part, and bring the other variables' residuals up to date."""
-    change = part.beta - dual.beta[chosen]
-    moved = np.flatnonzero(change)
-    others = np.delete(np.arange(len(gram)), chosen)
-    dual.residual[others] -= gram.product(others, chosen[moved], change[moved])
-    dual.beta[chosen], dual.residual[chosen] = part.beta, part.residual
+def _breaches(slopes: np.ndarray) -> np.ndarray:
+    """By how much each variable breaks its KKT condition at the likely intercept; negative where it has room."""
+    gain, loss = slopes
+    free = gain[gain == loss]
+    level = free.mean() if len(free) else (gain.max() + loss.min()) / 2
+    return np.maximum(gain - level, level - loss)

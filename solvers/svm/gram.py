@@ -92,6 +92,10 @@ class Gram:
             self.workers.map(lambda span: strip(everything[span], matrix[span]), spans(size, max(IN_CACHE // size, 32)))
         return self.holding(matrix)
 
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        support = np.flatnonzero(vector)
+        return self.product(np.arange(len(self)), support, vector[support])
+
     def product(self, rows: np.ndarray, columns: np.ndarray, vector: np.ndarray) -> np.ndarray:
         """K[rows][:, columns] @ vector."""
         total = np.zeros(len(rows))

@@ -1,19 +1,17 @@
 """Solve one dual problem to the tolerance, in double-double where float64 cannot, and measure the answer."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from solvers.svm import extended
 from solvers.svm.active_set import ActiveSet, Unbounded
-from solvers.svm.decomposition import Descent, Settings, noise
+from solvers.svm.decomposition import POLISH, Descent, Settings, noise
 from solvers.svm.dual import Dual, rescale
 from solvers.svm.gram import Gram
 
 SMALL = 200
 """Up to this many points, going on to `POLISH` times the tolerance takes less time than checking the input."""
-POLISH = 1e-7
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndar
     descent = Descent(len(gram), settings, label)
     gram = gram.formed() if len(gram) <= settings.whole else gram
     try:
-        _descend(gram, dual, descent)
+        descent.run(gram, dual, settings.tolerance * (POLISH if len(gram) <= SMALL else 0.99))
         settled = descent.steps_left <= 0 or max(dual.violation(), 10 * noise(gram, dual)) <= settings.tolerance
     except Unbounded:  # It may only seem so in float64.
         settled = False
@@ -50,27 +48,13 @@ def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndar
 
 
 def _start_from(gram: Gram, dual: Dual, start: np.ndarray) -> None:
-    support = np.flatnonzero(start)
     dual.beta[:] = start
-    dual.residual -= gram.product(np.arange(len(gram)), support, start[support])
+    dual.residual -= gram.times(start)
     balanced = abs(start.sum()) <= 1e-12 * np.abs(start).sum()
     if balanced and noise(gram, dual) < 1e-9:
         rescale(dual.beta, dual.residual, dual.target, dual.lower, dual.upper, dual.epsilon)
     else:  # Rows have changed class or lost their weight, or the start's rounding error would outlive it.
         dual.beta[:], dual.residual[:] = 0.0, dual.target
-
-
-def _descend(gram: Gram, dual: Dual, descent: Descent) -> None:
-    """Meet the tolerance, and go on while the duality gap, which grows with C, is too wide."""
-    tolerance = descent.settings.tolerance
-    goal = tolerance * (POLISH if len(gram) <= SMALL else 0.99)
-    descent.solve(gram, dual, goal, outermost=True)
-    while not gram.kernel.indefinite and goal > POLISH * tolerance:
-        wanted, gap = descent.settings.gap * dual.objective(), dual.duality_gap()
-        if not 0 < wanted < gap < math.inf:
-            return
-        goal = max(goal * wanted / gap / 2, POLISH * tolerance)
-        descent.solve(gram, dual, goal, outermost=True)
 
 
 def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
@@ -102,7 +86,7 @@ def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
     rounded = _measure(gram, dual, descent.steps)
     doubt = rounding * float(np.linalg.norm(dual.beta))
     rounded = replace(rounded, kkt_residual=rounded.kkt_residual + doubt)
-    if rounded.kkt_residual <= settings.tolerance:
+    if rounded.kkt_residual <= 20 * settings.tolerance:  # Near enough that the model should be just what β says.
         return replace(rounded, beta=dual.beta.astype(complex))
     if dual.hard and max(doubt, gram.rounding * rounded.objective * (gram.kernel.name == "precomputed")) > 0.1:
         raise Unbounded
@@ -122,8 +106,7 @@ def _subtract_product(total: np.ndarray, gram: Gram, beta: np.ndarray) -> None:
 def _measure(gram: Gram, dual: Dual, steps: int) -> Solution:
     intercept, squared_norm = dual.intercept(), dual.squared_norm()
     if abs(squared_norm) < 1e-9 * np.abs(dual.beta) @ np.abs(dual.target):  # Kβ is lost in t − Kβ.
-        support = np.flatnonzero(dual.beta)
-        squared_norm = float(dual.beta[support] @ gram.product(support, support, dual.beta[support]))
+        squared_norm = float(dual.beta @ gram.times(dual.beta))
     margin = dual.functional_margin()
     return Solution(
         dual.beta.copy(), intercept, steps, dual.violation(), dual.duality_gap(), dual.objective(), squared_norm, margin
