@@ -1,19 +1,15 @@
 """Ways to split a goal that serve equations and inequalities alike: by cases, and term by term under a sum."""
 
-from collections.abc import Callable, Iterator
-from itertools import combinations, permutations
+from collections.abc import Callable
 
 from verify.prover import functions, sums
-from verify.prover.algebra import Algebra
-from verify.prover.factoring import unwrapped
+from verify.prover.consequences import learn
+from verify.prover.factoring import factored
 from verify.prover.facts import Fact, Facts
-from verify.prover.indices import Guard, Index, is_size, number, symbol
-from verify.prover.matching import network_of
-from verify.prover.polynomial import Atom, Network, Poly, Sign
-from verify.prover.record import Stuck
+from verify.prover.indices import Guard, is_size
+from verify.prover.polynomial import Atom, Poly, Sign
 
 Judge = Callable[[Poly], bool]
-Range = tuple[Index, Index]
 
 
 def by_guard(facts: Facts, poly: Poly, guard: Guard, holds: Judge) -> bool:
@@ -86,111 +82,10 @@ def by_value(facts: Facts, poly: Poly, atom: Atom, holds: Judge) -> bool:
                 continue
             facts.known = [fact for fact in facts.known if fact.symbols or atom.head not in fact.poly.heads]
             for fact in (assumed, *restated):
-                facts.learn(fact.poly, fact.sign)
+                learn(facts, fact)
             if not holds(functions.replaced(poly, atom, value)):
                 return False
     return algebra.record.rule("cases on a label" if atom.head.values else "cases on a sign")
-
-
-def knotted(network: Network) -> set[int]:
-    """The bound symbols that stand in a function or a denominator."""
-    keys = (a.symbols for a, e in network.factors if a.kind not in ("entry", "value") or e < 0 or e.denominator > 1)
-    return set(network.bound) & set().union(*keys)
-
-
-def summands(poly: Poly, count: int, only_knotted: bool = False) -> Iterator[tuple[tuple[int, ...], Poly]]:
-    """Write a polynomial as Σ F over `count` symbols with one range, in a way that is symmetric in them.
-
-    A term with several such sums is averaged over the choices, and one with too few is divided by the range's length.
-    With two symbols, Σa²·Σb² − (Σab)² becomes Σ ½(aᵢbⱼ − aⱼbᵢ)², which is Lagrange's identity.
-    """
-    algebra = poly.algebra
-    networks = [(network_of(algebra, monomial), coefficient) for monomial, coefficient in poly]
-    found: dict[Range, tuple[bool, int]] = {}
-    for network, _ in networks:
-        boxes = [sums.box(network, key) for key in network.bound]
-        for key, ends in zip(network.bound, boxes, strict=True):
-            if ends and boxes.count(ends) >= count and (key in knotted(network) or not only_knotted):
-                depth = max((len(a.head.inside) for a, _ in network.factors if key in a.symbols), default=0)
-                found[ends] = max(found.get(ends, (False, 0)), (key in knotted(network), depth))
-    for ends in sorted(found, key=found.__getitem__, reverse=True):
-        keys = tuple(algebra.ranges.ranging(*ends) for _ in range(count))
-        try:
-            yield keys, algebra.total(_spread(algebra, network, keys, ends) * c for network, c in networks)
-        except Stuck:
-            continue
-
-
-def _spread(algebra: Algebra, network: Network, keys: tuple[int, ...], ends: Range) -> Poly:
-    mine = [key for key in network.bound if sums.box(network, key) == ends]
-    taken, knots = min(len(mine), len(keys)), knotted(network)
-    choices = list(permutations(mine, taken))
-    most = max(len(knots.intersection(choice)) for choice in choices)
-    parts = [
-        sums.fixed(algebra, network, dict(zip(choice, map(symbol, places), strict=True)))
-        for choice in choices
-        if len(knots.intersection(choice)) == most
-        for places in combinations(keys, taken)
-    ]
-    if taken < len(keys) and not algebra.ranges.implies(Guard(ends[1] - ends[0])):
-        raise Stuck
-    share = functions.power(algebra.value(ends[1] - ends[0] + 1), taken - len(keys))
-    return algebra.total(parts) * share / len(parts)
-
-
-def in_cells(poly: Poly) -> Poly:
-    """Cut all sums at the same places, so that sums over ranges that overlap can cancel. No range is ever widened."""
-    algebra = poly.algebra
-    networks = [(network_of(algebra, monomial), coefficient) for monomial, coefficient in poly]
-    cuts: dict[object, set[Index]] = {}
-    ordered = False
-    for network, _ in networks:
-        for guard in network.guards:
-            keys = [key for key in guard.form.symbols if key in network.bound]
-            ordered |= len(keys) > 1
-            if len(keys) == 1 and abs(weight := guard.form.weight(keys[0])) == 1:
-                for place in _places(network, keys[0]):
-                    cuts.setdefault(place, set()).add(guard.form.solved(keys[0]) - (weight > 0))
-    parts = []
-    for network, coefficient in networks:
-        splits = [
-            Guard(cut - symbol(key))
-            for key in network.bound
-            for cut in sorted({cut for place in _places(network, key) for cut in cuts.get(place, ())})
-        ]
-        if ordered:
-            pairs = [(i, j) for i, j in combinations(network.bound, 2) if _both_triangular(network, i, j, networks)]
-            splits += [Guard(symbol(i) - symbol(j) - step) for i, j in pairs for step in (0, 1)]
-        parts.append(_cut(algebra, network, splits) * coefficient)
-    return algebra.total(parts)
-
-
-def _places(network: Network, key: int) -> list[object]:
-    """Which axes of which tensors a symbol runs along."""
-    uses = (sums.anchor(key, [atom]) for atom, _ in network.factors)
-    return [use[:2] for use in uses if use is not None] or [None]
-
-
-def _both_triangular(network: Network, i: int, j: int, networks: list[tuple[Network, object]]) -> bool:
-    """Whether both symbols run along axes on which some sum is triangular."""
-    linked = {
-        place
-        for other, _ in networks
-        for guard in other.guards
-        if len(keys := [key for key in guard.form.symbols if key in other.bound]) > 1
-        for key in keys
-        for place in _places(other, key)
-    }
-    return all(not linked.isdisjoint(_places(network, key)) for key in (i, j))
-
-
-def _cut(algebra: Algebra, network: Network, splits: list[Guard]) -> Poly:
-    algebra.record.spend()
-    if not splits:
-        return sums.fixed(algebra, network, {})
-    sides = [(*network.guards, side) for side in (splits[0], *splits[0].opposites())]
-    sides = [guards for guards in sides if algebra.ranges.possible(guards, network.bound)]
-    return algebra.total(_cut(algebra, network._replace(guards=guards), splits[1:]) for guards in sides)
 
 
 def splitting_atom(poly: Poly, inside_only: bool = False) -> Atom | None:
@@ -203,24 +98,17 @@ def splitting_atom(poly: Poly, inside_only: bool = False) -> Atom | None:
     return None
 
 
-def surds(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
-    """S, A and B with which the polynomial is A + B√S."""
-    for atom in reversed(poly.atoms):
-        by_power = poly.by_power(atom)
-        if atom.kind != "exp" and min(by_power) >= 0 and max(e.denominator for e in by_power) == 2:
-            radicand = unwrapped(poly, atom)
-            if not poly.algebra.guarded or poly.algebra.sign(radicand) in Sign.NONNEGATIVE:
-                a, b = ([c * radicand ** int(e) for e, c in by_power.items() if e.denominator == n] for n in (1, 2))
-                yield radicand, poly.algebra.total(a), poly.algebra.total(b)
 
 
-def peeled(poly: Poly) -> Poly:
-    """Take the last or the first factor off a product, where another has all the rest."""
-    algebra = poly.algebra
-    for long, short in permutations([atom for atom in poly.atoms if atom.kind == "product"], 2):
-        (first,), (second,) = algebra.bodies(long), algebra.bodies(short)
-        if first.sizes[0] == second.sizes[0] + 1 and algebra.ranges.implies(Guard(second.sizes[0])):
-            for shift, end in ((0, first.sizes[0]), (1, number(1))):
-                if first.at(symbol(second.axes[0]) + shift) == second.entry:
-                    return peeled(functions.replaced(poly, long, algebra.of(short) * first.at(end)))
-    return poly
+def by_zero_factor(facts: Facts, poly: Poly, holds: Judge) -> bool:
+    """Where a product is assumed to be 0, prove the goal for each factor that may be."""
+    for fact in [*facts.instances(poly)]:
+        factors = [f for f, e in factored(fact.poly)[1] if e > 0] if fact.sign == Sign.ZERO and fact.poly else []
+        if len(factors) > 1 and all(facts.sign(factor) != Sign.ZERO for factor in factors):
+            for factor in (factor for factor in factors if Sign.ZERO in facts.sign(factor)):
+                with facts.case():
+                    learn(facts, Fact(factor, Sign.ZERO))
+                    if not holds(poly):
+                        return False
+            return facts.algebra.record.rule("a product is 0 only if a factor is")
+    return False

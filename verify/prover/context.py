@@ -1,18 +1,18 @@
 """Hypotheses in normal form, and goals without connectives judged under them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 
 from verify import terms as t
-from verify.prover import cases, hypotheses, matrices, sums, tangents
+from verify.prover import hypotheses, matrices, sums
 from verify.prover.algebra import Algebra
+from verify.prover.consequences import learn
 from verify.prover.equality import Equality
 from verify.prover.factoring import factored
 from verify.prover.facts import Fact, Facts, Quality
 from verify.prover.indices import Guard, Guards, symbol
 from verify.prover.lowering import Lowering, Scope
-from verify.prover.polynomial import Poly, Sign, Tensor
+from verify.prover.polynomial import Sign, Tensor
 from verify.prover.record import Record, Stuck
 
 SIGNS = {"=": Sign.ZERO, "!=": Sign.NONZERO, "<=": Sign.NONNEGATIVE, "<": Sign.POSITIVE}
@@ -37,8 +37,7 @@ class Context:
                 self._unpack(known, solving)
         for fact in list(self.facts.known):
             with suppress(Stuck):
-                for more in list(self._derived(fact)):
-                    self.facts.add(more)
+                learn(self.facts, fact)
         vectors = [v for v in t.free_variables(*assumed) if v.kind == "real" and len(v.shape) == 1]
         self.facts.vectors += [self.lowering.tensor(vector, {}) for vector in vectors]
 
@@ -134,49 +133,6 @@ class Context:
                     unit = matrices.identity(algebra, matrix.sizes[0]).at(*map(symbol, product.axes))
                     note(product.with_entry(product.entry - unit), Sign.ZERO)
 
-    def _derived(self, fact: Fact) -> Iterator[Fact]:
-        """The same fact without denominators, roots, logarithms or exponentials, or term by term."""
-        plain = [other for other in self.facts.consequences(fact) if not _proportional(other.poly, fact.poly)]
-        if fact.sign == Sign.ZERO and plain and any(head.kind == "inverse" for head in fact.poly.heads):
-            self.facts.known.remove(fact)
-        yield from plain
-        for source in (fact, *plain[-1:]):
-            others = [tangents.exponentiated(source.poly), tangents.logarithmic(source.poly)]
-            for radicand, a, b in islice(cases.surds(source.poly), 1):
-                others.append(self._squared(radicand, a, b, source.sign))
-            for other in filter(None, others):
-                yield from self.facts.consequences(source._replace(poly=other))
-            if source.sign in (Sign.ZERO, Sign.NONPOSITIVE, Sign.NONNEGATIVE):
-                yield from self._vanishing_terms(source)
-
-    def _squared(self, radicand: Poly, a: Poly, b: Poly, sign: Sign) -> Poly | None:
-        """A polynomial without the root that has the sign of A + B√S."""
-        signs = self.facts.sign(a), self.facts.sign(b)
-        if sign == Sign.ZERO or (signs[0] in Sign.NONNEGATIVE and signs[1] in Sign.NEGATIVE):
-            return a * a - b * b * radicand
-        return b * b * radicand - a * a if signs[0] in Sign.NONPOSITIVE and signs[1] in Sign.POSITIVE else None
-
-    def _vanishing_terms(self, fact: Fact) -> Iterator[Fact]:
-        """If a sum of terms that are not negative is not positive, each term is 0."""
-        ways = [way for way, sign in ((1, Sign.NONPOSITIVE), (-1, Sign.NONNEGATIVE)) if fact.sign in sign]
-        if any(not monomial.factors for monomial in fact.poly.terms) or fact.poly.guards:
-            return
-        if len(fact.poly) > 1 and any(
-            all(self.facts.sign(p * way) in Sign.NONNEGATIVE for p in fact.poly.parts()) for way in ways
-        ):
-            for part in fact.poly.parts():
-                for zero in self.facts.consequences(fact._replace(poly=part, sign=Sign.ZERO)):
-                    yield from (zero, *self._vanishing_terms(zero))
-            return
-        for keys, summand in islice(cases.summands(fact.poly, 1), 2):
-            scale, factors = factored(summand) if summand else (0, [])
-            odd = self.algebra.product(f for f, e in factors if e % 2 == 1) * scale
-            if scale and any(self.facts.sign(odd * way) in Sign.NONNEGATIVE for way in ways):
-                inner = Fact(summand, Sign.ZERO, fact.symbols + keys, fact.guards + self.algebra.ranges.scope[keys[0]])
-                for zero in self.facts.consequences(inner):
-                    yield from (zero, *self._vanishing_terms(zero))
-                return
-
     def is_contradictory(self) -> bool:
         if not self.algebra.ranges.possible(()):
             return True
@@ -225,10 +181,6 @@ NORMAL_FORM = "expand entry by entry, remove deltas and name the indices of sums
 
 def _length(prop: t.Prop) -> int:
     return sum(1 for _ in t.descendants(prop))
-
-
-def _proportional(first: Poly, second: Poly) -> bool:
-    return first.terms.keys() == second.terms.keys() and first * second.key[0][1] == second * first.key[0][1]
 
 
 def _asymmetry(matrix: Tensor) -> Tensor:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 
-from verify.prover import cases, functions, matrices, sums, tangents
-from verify.prover.factoring import cleared, factored
-from verify.prover.facts import Facts
+from verify.prover import cases, functions, matrices, sums, tangents, termwise
+from verify.prover.factoring import cleared, factored, surds
+from verify.prover.facts import Fact, Facts
 from verify.prover.ideal import equations, ideal_of
 from verify.prover.indices import Guard, symbol
 from verify.prover.polynomial import Atom, Poly, Sign, Tensor
@@ -27,14 +27,14 @@ class Equality:
 
     def holds(self, goal: Poly, rounds: int = 3) -> bool:
         """`rounds` says how far uphill the search among equations may go."""
-        before = self._rounds
+        before, found = self._rounds, False
         try:
-            for self._rounds in range(rounds + 1 if equations(self.facts) else 1):
-                if self._holds(goal, DEEPEST):
-                    return True
-            return False
+            for allowed in range(rounds + 1 if equations(self.facts) else 1):
+                self._rounds = allowed
+                found = found or self._holds(goal, DEEPEST)
         finally:
             self._rounds = before
+        return found
 
     def _holds(self, goal: Poly, depth: int) -> bool:
         self.record.spend()
@@ -67,6 +67,7 @@ class Equality:
             self._by_summands,
             self._by_factors,
             self._by_roots,
+            self._by_cancelling,
         ]
 
     def _by_clearing(self, goal: Poly, depth: int) -> bool | None:
@@ -138,14 +139,14 @@ class Equality:
         if atom.kind in ("abs", "sign"):
             subject = self.algebra.argument(atom)
             with self.facts.case():
-                self.facts.learn(subject, self.signs.sign(subject))
+                self.facts.add(Fact(subject, self.signs.sign(subject)))
                 return cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, depth))
         return cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, depth))
 
     def _by_cells(self, goal: Poly, depth: int) -> bool | None:
         if not any(head.kind in ("sum", "product") for head in goal.heads):
             return None
-        cut = cases.in_cells(cases.peeled(goal))
+        cut = termwise.in_cells(termwise.peeled(goal))
         return (cut != goal and self._holds(cut, depth - 1) and self.record.rule("split the ranges of sums")) or None
 
     def _by_determinants(self, goal: Poly, depth: int) -> bool | None:
@@ -173,7 +174,7 @@ class Equality:
         return None
 
     def _by_summands(self, goal: Poly, depth: int) -> bool | None:
-        for keys, summand in islice(cases.summands(goal, 1, only_knotted=True), 2):
+        for keys, summand in islice(termwise.summands(goal, 1, only_knotted=True), 2):
             if self._holds(summand, depth - 1):
                 return self.record.rule("term by term")
             # Dividing out within the sum may leave terms that cancel only once they are summed.
@@ -189,9 +190,21 @@ class Equality:
         parts = [factor for factor, exponent in factors if exponent > 0 and factor * scale != goal]
         return (any(self._holds(part, depth - 1) for part in parts) and self.record.rule("factorise")) or None
 
+    def _by_cancelling(self, goal: Poly, depth: int) -> bool | None:
+        if depth < DEEPEST or not equations(self.facts):
+            return None
+        nonzero = [f.poly for f in self.facts.known if f.sign in Sign.NONZERO and not f.symbols and not f.guards]
+        for factor in nonzero:
+            if factor.heads.isdisjoint(goal.heads) or len(factor) > 1:
+                solved = frozenset().union(*(fact.poly.heads for fact in equations(self.facts)))
+                shared = {head for head in factor.heads if head.kind in ("entry", "det", "call")} <= solved
+                if shared and ideal_of(self.facts).contains(goal * factor, min(self._rounds, 1)):
+                    return self.record.rule("cancel a factor that is not 0")
+        return cases.by_zero_factor(self.facts, goal, lambda g: self._holds(g, depth - 1)) or None
+
     def _by_roots(self, goal: Poly, depth: int) -> bool | None:
         """A + B√S = 0, if A² = B²S and the signs are opposite."""
-        for radicand, a, b in islice(cases.surds(goal), 1):
+        for radicand, a, b in islice(surds(goal), 1):
             if self._holds(a * a - b * b * radicand, depth - 1) and self.signs.holds(-a * b, False, 2):
                 return self.record.rule("compare squares")
         return None

@@ -1,5 +1,6 @@
 """Common denominators and irreducible factors, with the atoms as independent variables."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import permutations
 from math import lcm
@@ -138,3 +139,16 @@ def _irreducible(poly: Poly) -> Factored:
         scale *= Fraction(weight) ** int(exponent)
         found.append((part, int(exponent)))
     return scale, list(found)
+
+
+def surds(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
+    """S, A and B with which the polynomial is A + B√S."""
+    for atom in reversed(poly.atoms):
+        by_power = poly.by_power(atom)
+        if atom.kind != "exp" and min(by_power) >= 0 and max(e.denominator for e in by_power) == 2:
+            radicand = unwrapped(poly, atom)
+            if not poly.algebra.guarded or poly.algebra.sign(radicand) in Sign.NONNEGATIVE:
+                a, b = ([c * radicand ** int(e) for e, c in by_power.items() if e.denominator == n] for n in (1, 2))
+                yield radicand, poly.algebra.total(a), poly.algebra.total(b)
+
+

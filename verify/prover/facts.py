@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, permutations, product
 from typing import NamedTuple
 
 from verify import terms as t
 from verify.prover import sums
 from verify.prover.algebra import Algebra
-from verify.prover.factoring import factored
 from verify.prover.indices import Guard, Guards, Index, is_size, symbol
 from verify.prover.numbers import numeric_sign
 from verify.prover.polynomial import Atom, Monomial, Poly, Rational, Sign, Tensor
@@ -70,15 +69,9 @@ class Facts:
         """Vectors at which it is worth looking at a quadratic form."""
 
     def add(self, fact: Fact) -> None:
-        if fact.poly and fact not in self.known:
+        if fact.poly and fact.sign != Sign.ANY and not any(_same(fact, other) for other in self.known):
             self.known.append(fact)
             self.algebra.memo = {}
-
-    def learn(self, poly: Poly, sign: Sign) -> None:
-        """Add a fact about no particular index, with its consequences."""
-        if poly and sign != Sign.ANY:
-            for fact in [Fact(poly, sign), *self.consequences(Fact(poly, sign))]:
-                self.add(fact)
 
     @contextmanager
     def case(self, *facts: Fact, guard: Guard | None = None, distinct: Index | None = None) -> Iterator[None]:
@@ -197,20 +190,17 @@ class Facts:
             return Sign.ANY
         return sign if sums.is_filled(self.algebra, network, network.bound) else sign | Sign.ZERO
 
-    def consequences(self, fact: Fact) -> Iterator[Fact]:
-        """The fact with its denominators cleared, and with the factors of known sign divided out."""
-        algebra = self.algebra
-        scale, factors = factored(fact.poly)
-        if fact.sign in Sign.NONZERO:
-            yield from (fact._replace(poly=factor, sign=Sign.NONZERO) for factor, _ in factors)
-        sign, rest = TIMES[sign_of(scale), fact.sign], []
-        for factor, exponent in factors:
-            known = power_sign(self.sign(factor), exponent)
-            if exponent < 0 or fact.sign in Sign.NONZERO:
-                known &= Sign.NONZERO
-            if known in Sign.NONZERO and (known != Sign.NONZERO or fact.sign == Sign.ZERO):
-                sign = TIMES[sign, known]
-            else:
-                rest.append(factor if exponent % 2 or fact.sign == Sign.ZERO else factor * factor)
-        if scale and rest:
-            yield fact._replace(poly=algebra.product(rest), sign=sign)
+
+def _same(first: Fact, second: Fact) -> bool:
+    """Whether two facts differ only by a factor and in the names of their symbols."""
+    if len(first.poly) != len(second.poly) or first.poly.heads != second.poly.heads:
+        return False
+    for order in permutations(second.symbols) if len(first.symbols) == len(second.symbols) <= 3 else ():
+        names = dict(zip(first.symbols, map(symbol, order), strict=True))
+        if {guard.put(names) for guard in first.guards} == set(second.guards):
+            renamed = first.poly.put(names)
+            if renamed.terms.keys() == second.poly.terms.keys():
+                ratio = Fraction(second.poly.key[0][1]) / renamed.key[0][1]
+                if renamed * ratio == second.poly and TIMES[sign_of(ratio), first.sign] == second.sign:
+                    return True
+    return False

@@ -153,9 +153,9 @@ class Ranges:
         return key
 
     def copies(self, keys: Iterable[int], guards: Guards, values: Mapping[int, Index]) -> dict[int, Index]:
-        """Extend `values` by a fresh symbol for each key, in whose scope the guards hold."""
+        """A fresh symbol for each key, in whose scope the guards hold, together with `values` in those symbols."""
         new = {key: symbol(self.fresh()) for key in keys}
-        values = {**values, **new}
+        values = {key: index.put(new) for key, index in values.items()} | new
         inside = tuple(guard.put(values) for guard in guards)
         self.scope.update({index.bare: inside for index in new.values()})
         return values

@@ -205,6 +205,8 @@ def _restatements(goal: t.Prop, assumed: Assumed) -> Iterator[tuple[t.Prop, str]
             "a matrix has full column rank if its Gram matrix is definite",
         )
     elif isinstance(goal, t.Relation) and goal.sign == "=":
+        if goal.left.shape and any(isinstance(prop, t.Relation) and prop.sign == "=" for prop in assumed):
+            yield t.Relation("=", t.Norm(goal.left - goal.right) ** 2, ZERO), "only 0 has length 0"
         if any(
             isinstance(prop, t.Relation) and prop.sign in ("<", "<=") and not is_integer(prop.left - prop.right)
             for _, prop in map(hypotheses.unquantified, assumed)

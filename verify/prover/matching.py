@@ -91,8 +91,7 @@ def _placed(
     variables: set[int],
     values: Values,
     left: dict[Atom, Rational],
-    found: int,
-) -> Iterator[tuple[Values, dict[Atom, Rational], int]]:
+    found: int, patience: int = 2) -> Iterator[tuple[Values, dict[Atom, Rational], int]]:
     """Take each wanted factor out of `left`. One that is never 0 may be divided out even if it is not there."""
     if not wanted:
         yield values, left, found
@@ -103,15 +102,18 @@ def _placed(
             for more in _unified(atom, other, variables, values):
                 placed = True
                 yield from _placed(
-                    algebra, wanted[1:], variables, more, left | {other: available - exponent}, found + 1
+                    algebra, wanted[1:], variables, more, left | {other: available - exponent}, found + 1, patience
                 )
-    if not placed and all(key in values for key in atom.symbols & variables):
+    if placed:
+        return
+    if all(key in values for key in atom.symbols & variables):
         unit = atom.renamed(values)
-        if atom.kind in ("entry", "value", "exp", "base") or not atom.symbols & variables:
-            if algebra.is_normal(unit) and algebra.sign(unwrapped(algebra.one, unit)) in Sign.NONZERO:
-                yield from _placed(
-                    algebra, wanted[1:], variables, values, left | {unit: left.get(unit, 0) - exponent}, found
-                )
+        if algebra.is_normal(unit) and algebra.sign(unwrapped(algebra.one, unit)) in Sign.NONZERO:
+            rest = left | {unit: left.get(unit, 0) - exponent}
+            yield from _placed(algebra, wanted[1:], variables, values, rest, found, patience)
+    elif len(atom.indices) == 1 and any(other.head == later.head for later, _ in wanted[1:] for other in left):
+        # Another factor may yet say which entry this is.
+        yield from _placed(algebra, [*wanted[1:], wanted[0]], variables, values, left, found, patience - 1) if patience else ()
 
 
 def _unified(atom: Atom, other: Atom, variables: set[int], values: Values) -> Iterator[Values]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import islice
 
-from verify.prover import cases, functions, linear, matrices, squares, sums, tangents
-from verify.prover.factoring import factored, lone
+from verify.prover import cases, functions, linear, matrices, squares, sums, tangents, termwise
+from verify.prover.factoring import factored, lone, surds
 from verify.prover.facts import TIMES, Fact, Facts, power_sign, sign_of
 from verify.prover.ideal import ideal_of
 from verify.prover.indices import symbol
@@ -176,7 +176,7 @@ class Signs:
 
     def _by_roots(self, goal: Poly, strict: bool, depth: int) -> bool:
         """A + B√S, by comparing A² with B²S."""
-        for radicand, a, b in cases.surds(goal):
+        for radicand, a, b in surds(goal):
             if self._holds(-b, False, 1):
                 found = self._holds(a, False, depth - 1) and self._holds(a * a - b * b * radicand, strict, depth)
             else:
@@ -217,7 +217,7 @@ class Signs:
 
     def _by_summands(self, goal: Poly, strict: bool, depth: int) -> bool:
         for count in (1, 2):
-            for keys, summand in islice(cases.summands(goal, count), 2):
+            for keys, summand in islice(termwise.summands(goal, count), 2):
                 ends = sums.limits(keys[0], self.algebra.ranges.scope[keys[0]])
                 if strict and (
                     ends is None or self.facts.sign(self.algebra.value(ends[1] - ends[0] + 1)) != Sign.POSITIVE
@@ -238,7 +238,7 @@ class Signs:
     def _by_tangents(self, goal: Poly, strict: bool, depth: int) -> bool:
         if not any(head.kind in ("exp", "log") for head in goal.heads):
             return False
-        for keys, summand in [((), goal), *islice(cases.summands(goal, 1, only_knotted=True), 1)]:
+        for keys, summand in [((), goal), *islice(termwise.summands(goal, 1, only_knotted=True), 1)]:
             for bound, axiom in tangents.lower_bounds(summand):
                 if self._holds(sums.summed(bound, *keys), strict, depth - 1):
                     return self.record.axiom(axiom)
