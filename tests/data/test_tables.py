@@ -66,6 +66,7 @@ SAME = {
     "true minus": CLEAN.replace("-", "−"),
     "Fortran": spelled(lambda v: f"{v:.8E}".replace("E", "D"), " "),
     **{name: GERMAN.encode(name) for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-8-sig"]},
+    "spaces after commas": CLEAN.replace(",", ", "),
     "old line ends": CLEAN.replace("\n", "\r"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Sales in 2024\n\n" + CLEAN,
@@ -126,6 +127,7 @@ SETTLED = {
     "bare totals": (CLEAN + TOTALS, "Line 7.*totals row.*--skip-lines 7", {"skip_lines": "7"}),
     "rounded totals": (CLEAN + "6782,82,1304500\n", "Line 7", {"skip_lines": [7]}),
     "totals first": (HEADER + TOTALS + BODY, "Line 2.*totals", {"skip_lines": "2"}),
+    "one sum": (CLEAN + "2024,5,1304500.5\n", "Line 7", {"skip_lines": "7"}),
     "mean and sum": (CLEAN + "1356.4,16.4,1304500.5\n", "Line 7", {"skip_lines": "7"}),
     "subtotal": (CLEAN.replace("2200", "3941.5,34,750500.5\n2200") + TOTALS, "--skip-lines 5,8", {"skip_lines": "5,8"}),
     "missing": (CLEAN + "1,,3\n", r"Line 7, column 2 \(age\).*--drop-missing", {"drop_missing": True}),
@@ -163,6 +165,16 @@ def test_a_doubt_is_named_and_an_option_settles_it(read, name):
     assert rows_of(read(content, **options)) == ROWS
 
 
+def test_sparse_first_rows_are_not_taken_for_a_title(read):
+    content = "day,a,b,c\nMon,1,2,\nTue,,,\nWed,1,2,3\nThu,4,5,7\nFri,5,5,5\n"
+    with pytest.raises(InputError, match=r"Line 2, column 4 \(c\)"):
+        read(content, ignore="day")
+
+
+def test_aligned_names_with_units(read):
+    assert read("x (m) t [s]\n1 2\n3 5\n").target == "t [s]"
+
+
 def test_a_row_that_only_looks_like_totals_can_be_kept(read):
     assert len(read(CLEAN + TOTALS, keep_lines="7").y) == 6
 
@@ -177,6 +189,8 @@ def test_a_row_that_only_looks_like_totals_can_be_kept(read):
         [[x, 2 * x] for x in range(-4, 5)],
         [[1, 2, 3], [2, 1, 5], [4, 4, 1], [5, 0, 2]],
         [[1, 2]],
+        [[x, 2 * x] for x in (1, 2, 3, 6, 7, 9)],
+        [[1, 3], [2, 4], [3, 8], [4, 9], [10, 23]],
     ],
 )
 def test_simple_data_is_not_taken_for_totals_or_names(read, rows):

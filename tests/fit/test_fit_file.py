@@ -75,6 +75,13 @@ def test_degree_zero_is_the_mean(fit):
     assert (report.coef, report.intercept, report.certificate.certified) == ([], 3, True)
 
 
+@pytest.mark.parametrize(("start", "degree"), [(1990, 6), (1.7e13, None)])
+def test_the_rounded_optimum_is_certified_though_its_terms_cancel(fit, start, degree):
+    certificate = fit(start + np.arange(45.0)[:, None], Y, degree=degree).certificate
+    assert certificate.certified
+    assert "terms cancel" in certificate.message
+
+
 def test_dependent_columns_are_pointed_out(fit):
     assert "fit equally well" in fit(X[:, [0, 0]], Y).remarks[-1]
 

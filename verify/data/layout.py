@@ -94,13 +94,21 @@ def find_layout(grid: Grid, options: Options) -> Layout:
 
 def _start_of_data(grid: Grid, profile: Profile, options: Options) -> int:
     rows = grid.rows
-    full = (i for i, row in enumerate(rows) if profile.is_data(row) and profile.spans(row))
-    start = next(full, None)
+    width = profile.used[-1] + 1
+    whole = (
+        i
+        for i, row in enumerate(rows)
+        if profile.is_data(row) and profile.spans(row) and (grid.separator != "space" or len(row.cells) == width)
+    )
+    start = next(whole, None)
     if start is None:
         start = next(i for i, row in enumerate(rows) if profile.has_number(row))
-    # A faulty first row is still data, so that it is reported and not lost.
-    while start and _may_be_data(rows[start - 1], rows[start], grid, profile, options):
-        start -= 1
+    # Faulty rows above the first whole one are still data, so that they are reported and not lost.
+    for i in reversed(range(start)):
+        if _may_be_data(rows[i], rows[start], grid, profile, options):
+            start = i
+        elif profile.spans(rows[i]):
+            break
     return start + (options.header is True and not any(profile.spans(row) for row in rows[:start]))
 
 
@@ -154,6 +162,9 @@ def _aligned(header: Row, profile: Profile, grid: Grid, first: Row | None = None
     width, cells = profile.used[-1] + 1, header.cells
     if grid.separator == "space" and len(cells) == width + 1 and cells[0].endswith(":"):
         return Row(header.line, cells[1:])
+    if grid.separator == "space" and len(cells) > width:
+        with_units = re.split(r" (?![(\[])", " ".join(cells))
+        return Row(header.line, with_units) if len(with_units) == width else header
     # R and pandas leave out the name of the column that numbers the rows.
     if grid.separator == "space" and len(cells) == width - 1 > 1 and (first is None or first.cells[0] in ("0", "1")):
         return Row(header.line, ["", *cells])

@@ -15,7 +15,8 @@ _CURRENCY = "$€£¥₹"
 
 def _syntax(mark: str, thousands: str) -> re.Pattern[str]:
     groups = rf"[1-9]\d{{0,2}}(?P<group>[{thousands} '])(?:\d{{3}}(?P=group))*\d{{3}}"
-    return re.compile(rf"[+-]?(?:{groups}(?:[{mark}]\d*)?|(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eEdD][+-]?\d+)?)")
+    fraction = r"(?:\.\d*)?" if mark == "." else r"(?:,\d+)?"
+    return re.compile(rf"[+-]?(?:{groups}{fraction}|(?:\d+{fraction}|[{mark}]\d+)(?:[eEdD][+-]?\d+)?)")
 
 
 _SYNTAX = {".": _syntax(".", ","), ",": _syntax(",", ".")}

@@ -90,7 +90,7 @@ def _split(lines: list[tuple[int, str]], separator: str, quote: str) -> Iterator
             # A stray quotation mark would take the rows after it into one cell.
             if reader.line_num > start + 1 and any(_holds_rows(cell, separator, len(cells)) for cell in cells):
                 raise csv.Error
-            yield lines[start][0], [cell.strip() for cell in cells]
+            yield lines[start][0], list(map(str.strip, cells))
             start = reader.line_num
     except csv.Error:
         number, line = lines[start]

@@ -26,9 +26,10 @@ def names_statistic(cell: str) -> bool:
     return bool(_STATISTIC.fullmatch(cell))
 
 
+@np.errstate(all="ignore")
 def summing_rows(table: NDArray[np.float64]) -> list[int]:
     """The rows that hold the sums of all the others, of all above them, or of those since the last such row."""
-    table = np.nan_to_num(table / np.maximum(1.0, np.nan_to_num(np.abs(table)).max(axis=0)))
+    table = np.nan_to_num(table)
     found: list[int] = []
     start = 0
     while len(found) < 100 and (hits := np.flatnonzero(_sums_up(table[start:]))).size:
@@ -41,21 +42,28 @@ def summing_rows(table: NDArray[np.float64]) -> list[int]:
 
 
 def _sums_up(table: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """For each row, whether it is the sum of those above in two columns, or in one with means in all the others."""
+    """For each row, whether it holds the sums of the rows above, more often than chance would have it."""
     n, d = table.shape
-    sums, means = np.zeros(n, dtype=int), np.zeros(n, dtype=int)
-    for column in table.T if n > 3 else ():
-        total = np.append(0.0, np.cumsum(column)[:-1])
-        largest = np.append(0.0, np.maximum.accumulate(np.abs(column))[:-1])
+    if n < 4:
+        return np.zeros(n, dtype=bool)
+    sums, telling, fillers, outsized = np.zeros(n, dtype=int), np.zeros(n, dtype=bool), 0, False
+    for column in np.ascontiguousarray(table.T):
+        size, total = np.abs(column), np.append(0.0, np.cumsum(column)[:-1])
+        largest = np.append(0.0, np.maximum.accumulate(size)[:-1])
         terms = np.append(0, np.cumsum(column != 0)[:-1])
+        exact = np.abs(column - total) <= 1e-9 * size
         # A total of rounded figures is only near their sum. So is each term of 1, 2, 4, 8, ..., which is no total.
-        tolerance = np.where(largest < 0.45 * np.abs(column), 2e-3, 1e-9)
-        is_sum = (np.abs(column - total) <= tolerance * np.abs(column)) & (terms >= 3) & (column != 0)
+        near = (np.abs(column - total) <= 2e-3 * size) & (largest < 0.45 * size)
+        is_sum = (exact | near) & (terms >= 3) & (column != 0)
         # In a column of both signs, the running sum crosses the values by chance.
-        is_sum[:-1] &= np.abs(column[:-1]) > largest[:-1]
+        is_sum[: n - (d > 1)] &= (size > largest)[: n - (d > 1)]
         sums += is_sum
-        means += ~is_sum & (np.abs(column - total / np.maximum(np.arange(n), 1)) <= 0.01 * column.std())
-    # Small whole numbers add up by chance in a few of many columns.
-    likely = (sums >= 2) & (2 * sums > d - means)
-    likely[-1:] |= (sums[-1:] >= 1) & (sums[-1:] + means[-1:] == d)
+        for i in np.flatnonzero(is_sum & (size > largest)):
+            telling[i] |= (exact[i] or sums[i] > 1) and len(f"{size[i]:.11e}".split("e")[0].rstrip("0")) > 3
+        outsized |= is_sum[-1] and size[-1] > 1.2 * largest[-1]
+        is_mean = abs(column[-1] - column[:-1].mean()) <= 0.01 * column.std()
+        fillers += not is_sum[-1] and (is_mean or column[-1] == 0)
+    # Small whole numbers add up by chance. A sum is telling if it has three digits or more.
+    likely = (sums >= 2) & (2 * sums > d) & (telling | (np.arange(n) >= n - 2))
+    likely[-1] |= telling[-1] or (outsized and sums[-1] + fillers == d)
     return likely

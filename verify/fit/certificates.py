@@ -20,13 +20,29 @@ def certify(
     if not settings.is_svm:
         problem = _least_squares(settings, Z, y, parameters.get("alpha", 0.0))
         coef = model.coef_ if settings.degree != 0 else [0.0]
-        return problems.certify_least_squares(problem, coef, model.intercept_).summary()
+        return _regression(problem, coef, model.intercept_)
     shape = {name: parameters[name] for name in ("gamma", "degree", "coef0") if name in parameters}
     kernel = problems.Kernel(parameters["kernel"], **shape)
     if settings.model == "svc":
         return _classifier(model, Z, y, parameters["C"], kernel, classes, progress)
     regression = problems.SVR(Z, y, parameters["C"], kernel, epsilon=parameters["epsilon"])
     return problems.certify_dual(regression, _dual_coefficients(model, len(y))[0], model.intercept_[0]).summary()
+
+
+def _regression(problem: problems.LeastSquares, w: Any, b: float) -> Certificate:
+    """Far from the origin, even the exact optimum fits badly once it is rounded. Its digits are then compared."""
+    found = problems.certify_least_squares(problem, w, b)
+    certificate = found.summary()
+    if certificate.certified or not found.finite:
+        return certificate
+    optimum = problems.solve_least_squares(problem)
+    if not np.allclose([*w, b], [*optimum.w, optimum.b], rtol=1e-14, atol=0):
+        return certificate
+    message = (
+        "every coefficient is the exact optimum's to 14 digits; but the terms cancel, so that rounding them to float64 "
+        f"moves the fitted values by {found.error.hi:.2g}·‖y‖. Subtract a round number from large features first"
+    )
+    return Certificate(True, message, certificate.figures)
 
 
 def _least_squares(settings: Settings, Z: Array, y: Array, penalty: float) -> problems.LeastSquares:

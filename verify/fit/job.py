@@ -160,8 +160,6 @@ def _advice(
                 f"The data fixes only {model.rank_} of the {model.coef_.size} coefficients' directions. "
                 "Many sets of coefficients fit equally well, and this is one of them."
             )
-        if not certificate.certified:
-            advice.append("The terms cancel beyond float64's digits. Subtract a round number from large features.")
     elif settings.scale:
         advice.append(
             "The features were standardised. Parameters and margins refer to that scale; coefficients do not."

@@ -50,6 +50,8 @@ class Inputs:
         # The least-squares solver scales its columns itself, and exactly.
         if settings.scale and settings.model != "least-squares":
             scaler = StandardScaler(with_mean=settings.intercept).fit(cls(powers, None)(X))
+            if not np.isfinite(scaler.scale_).all():
+                raise InputError("A feature is so large that its variance overflows float64. Change its unit.")
         return cls(powers, scaler)
 
     def __call__(self, X: Array) -> Array:
@@ -107,10 +109,13 @@ def _defaults(settings: Settings, Z: Array) -> dict[str, Any]:
 
 def _grid(settings: Settings, Z: Array, y: Array) -> dict[str, list[float]]:
     """The values to try for each open parameter, in step with the units of the features and the target."""
-    variance = float(Z.var(axis=0).sum()) or 1.0
-    sizes = {"alpha": variance * len(Z) / Z.shape[1], "C": 1.0, "gamma": _defaults(settings, Z).get("gamma")}
-    sizes["C"] *= (float(y.std()) or 1.0) if settings.model == "svr" else 1.0
-    sizes["C"] /= 1.0 if settings.has_gamma else variance
+    variances = Z.var(axis=0)
+    variances = variances[variances > 0] if variances.any() else np.ones(1)
+    sizes = {"alpha": float(variances.mean()) * len(Z), "C": 1.0, "gamma": _defaults(settings, Z).get("gamma")}
+    if settings.model == "svr":
+        sizes["C"] *= float(y.std()) or 1.0
+    if not settings.has_gamma:
+        sizes["C"] /= len(variances) * float(np.exp(np.log(variances).mean()))
     return {
         name: [sizes[name] * multiple for multiple in _multiples(settings, name)] for name in settings.open_parameters
     }
@@ -164,7 +169,7 @@ def train(settings: Settings, X: Array, y: Array, rows: Array | None = None) -> 
     X, y = (X, y) if rows is None else (X[rows], y[rows])
     try:
         # The certificate, and not the solver, says whether the answer is optimal.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(over="ignore"):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
             inputs = Inputs.learn(settings, X)
             Z = inputs(X)
             chosen, remarks = _search(settings, X, y, Z) if settings.search else ({}, [])
