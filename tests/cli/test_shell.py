@@ -159,6 +159,7 @@ def test_an_ascii_terminal_gets_the_whole_report():
     done = subprocess.run([sys.executable, "-c", WITH_A_WRONG_STEP], cwd=ROOT, env=environment, capture_output=True)
     assert (done.returncode, done.stderr) == (1, b"")
     assert b"1 step is wrong" in done.stdout
+    assert rb"\lambda" in done.stdout
 
 
 def test_reports_are_written_into_new_folders_and_replaced_next_time(mlverify, engine):

@@ -14,7 +14,7 @@ from tests.report import samples
 from verify.findings import FileReport, NotesReport, RunReport
 from verify.report import exit_code, to_annotations, to_json, to_junit, to_text
 from verify.report.github import inert
-from verify.report.words import line_list, value
+from verify.report.words import line_list, spoken, value
 
 AWKWARD = "a<b>&\"' ]]> \x1b[2J\x00\x9b\r\n::error::x%0A \u202e \udc80 \uffff {0} $"
 
@@ -179,3 +179,17 @@ def test_awkward_text_stays_text():
 @given(st.text(min_size=1, max_size=20))
 def test_any_text_stays_text(text):
     assert_stays_text(text)
+
+
+def test_formulas_in_sentences_read_plainly_and_keep_their_meaning():
+    assert spoken(r"if $\Phi^{\top} \Phi$ is $n \times n$") == "if Φᵀ Φ is n × n"
+    assert (
+        spoken(r"$\frac{a + b}{c} \leftarrow \infty$ for $2 or $40")
+        == r"\frac{a + b}{c} \leftarrow \infty for $2 or $40"
+    )
+
+
+def test_a_reading_is_given_once_whatever_its_sizes_are_called():
+    readings = "$w$ has length $d$", "$w$ has length $n$", "$w$ is a number"
+    steps = tuple(replace(samples.STEPS["proved"], reading=(reading,)) for reading in readings)
+    assert "a.md: read as: w has length d; w is a number\n" in to_text(FileReport("a.md", steps))

@@ -1,5 +1,6 @@
 """Standard output for the report alone, and standard error for progress."""
 
+import codecs
 import io
 import os
 import shutil
@@ -7,17 +8,27 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TextIO
+from html.entities import codepoint2name
+from typing import Any, TextIO
 
 from verify.report.words import printable, shorten
 
 _BAR_WIDTH = 20
+_ASCII = {"ᵀ": "^T", "‖": "||", "−": "-", "²": "^2", "·": "*", "…": "..."}
+
+
+def _named(error: Any) -> tuple[str, int]:
+    """What the terminal's encoding lacks is written much as in LaTeX: λ as \\lambda, and ≤ as \\le."""
+    character = error.object[error.start]
+    name = codepoint2name.get(ord(character))
+    return _ASCII.get(character, f"\\{name} " if name else ascii(character)[1:-1]), error.start + 1
 
 
 def tolerate_any_encoding() -> None:
+    codecs.register_error("mlverify.named", _named)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="mlverify.named")
 
 
 def is_terminal(stream: TextIO) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from verify.findings import Certificate, FileReport, FitReport, Report, SolverReport, Step
 from verify.report.outcome import describe_trials, fails, files_of, is_strict, solvers_of
-from verify.report.words import finding_evidence, plain_evidence, printable, step_evidence
+from verify.report.words import finding_evidence, plain_evidence, printable, spoken, step_evidence
 
 Status = Literal["passed", "skipped", "failure", "error"]
 
@@ -42,7 +42,7 @@ def _step_case(file: FileReport, step: Step, strict: bool) -> Case:
     # A line of a notebook's cell is no line of its file.
     line = step.line if step.cell is None else None
     path = step.source or file.path
-    return Case(path, name, status, step.verdict, step.message, details, path, line)
+    return Case(path, name, status, step.verdict, spoken(step.message), details, path, line)
 
 
 def _solver_cases(report: SolverReport) -> Iterator[Case]:

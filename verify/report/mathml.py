@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
-from verify.report.words import printable, shorten
+from verify.report.words import INLINE_MATH, printable, shorten
 
 _TOKENS = {"mi", "mn", "mo", "mtext"}
 _ELEMENTS = _TOKENS | {
@@ -41,7 +41,6 @@ _RESPELLINGS = {
 }
 # latex2mathml expands macros without a limit.
 _DEFINES_MACRO = re.compile(r"\\(?:[a-z]*command|[gex]?def|let|DeclareMathOperator|[a-z]*environment)(?![a-zA-Z])")
-_INLINE = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
 _FRACTION = re.compile(r"(-?)(\d+)/(\d+)")
 
 
@@ -66,11 +65,18 @@ def _text(element: Element) -> str:
     return re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda code: unescape(code[0]), element.text or "")
 
 
+def _is_tall(element: Element) -> bool:
+    return element.tag in ("mfrac", "mtable", "msqrt") or _text(element) in ("∑", "∏", "∫")
+
+
 def _respace(tree: Element) -> None:
     """Space signs as TeX does: a browser goes by the element's name and position alone."""
     for parent in tree.iter():
         after_operand = False
         for element in parent:
+            # Chromium gives a stretchy bracket the width of its largest form, however small it is drawn.
+            if element.get("fence") == "true" and not any(map(_is_tall, parent.iter())):
+                element.set("stretchy", "false")
             text = _text(element)
             if text in _RELATIONS:
                 element.tag = "mo"
@@ -100,7 +106,7 @@ def _breakable(row: Element) -> list[list[Element]]:
 
 def sentence(text: str) -> Markup:
     """Text in which what stands between dollars is typeset."""
-    parts = _INLINE.split(text)
+    parts = INLINE_MATH.split(text)
     return Markup().join(typeset(part) if count % 2 else printable(part) for count, part in enumerate(parts))
 
 
@@ -114,7 +120,9 @@ def quantity(text: str) -> Markup:
     if not all(isinstance(entry, str) and re.fullmatch(r"-?[\d./]+", entry) for row in rows for entry in row):
         return sentence(text)
     body = r"\\".join("&".join(_FRACTION.sub(r"\1\\tfrac{\2}{\3}", entry) for entry in row) for row in rows)
-    return typeset(rf"\begin{{bmatrix}}{body}\end{{bmatrix}}" if isinstance(nested, list) else body)
+    if not isinstance(nested, list):
+        return typeset(body)
+    return typeset(rf"\begin{{bmatrix}}{body}\end{{bmatrix}}" if sum(map(len, rows)) > 1 else f"[{body}]")
 
 
 def _written(element: Element) -> Markup:

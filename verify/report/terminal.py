@@ -6,7 +6,18 @@ from pathlib import PurePath
 
 from verify.findings import Certificate, FileReport, Finding, FitReport, Report, RunReport, SolverReport, Step
 from verify.report import outcome, tables
-from verify.report.words import counted, finding_evidence, line_list, place, printable, shorten, step_evidence, value
+from verify.report.words import (
+    INLINE_MATH,
+    counted,
+    finding_evidence,
+    line_list,
+    place,
+    printable,
+    shorten,
+    spoken,
+    step_evidence,
+    value,
+)
 
 Line = Sequence[str | tuple[str, str]]
 """Pieces of text, each alone or with the name of its style."""
@@ -95,12 +106,22 @@ def _file(file: FileReport) -> Iterator[Line]:
             yield from _step(file, step)
     for verdict in ("assumed", "proved"):
         yield from _listed(file, verdict)
-    readings = list(dict.fromkeys(reading for step in file.steps for reading in step.reading))
+    readings = _readings(file)
     if len(readings) > _SHOWN_READINGS:
         readings[_SHOWN_READINGS:] = [f"and {len(readings) - _SHOWN_READINGS} more (see --explain)"]
     if readings:
         yield [f"{file.path}: ", ("read as", "aside"), ": " + "; ".join(readings)]
     yield from _file_notes(file)
+
+
+def _readings(file: FileReport) -> list[str]:
+    """Each way in which a symbol was read, once, though steps may give its sizes other names."""
+    first: dict[tuple[str, ...], str] = {}
+    for step in file.steps:
+        for reading in step.reading:
+            parts = INLINE_MATH.split(reading)
+            first.setdefault((*parts[1:2], *parts[::2]), spoken(reading))
+    return list(first.values())
 
 
 def _listed(file: FileReport, verdict: str) -> Iterator[Line]:
@@ -115,7 +136,7 @@ def _listed(file: FileReport, verdict: str) -> Iterator[Line]:
 
 def _file_notes(file: FileReport) -> Iterator[Line]:
     for remark in file.remarks:
-        yield [f"{file.path}: ", ("note", "aside"), f": {remark}"]
+        yield [f"{file.path}: ", ("note", "aside"), f": {spoken(remark)}"]
     if file.error:
         yield [f"{file.path}: ", _marked("error"), f": {file.error.removeprefix(file.path + ': ')}"]
     elif not file.steps:
@@ -123,7 +144,7 @@ def _file_notes(file: FileReport) -> Iterator[Line]:
 
 
 def _step(file: FileReport, step: Step, explain: bool = False) -> Iterator[Line]:
-    yield [(place(file, step), "strong"), ": ", _marked(step.verdict), f": {step.message}"]
+    yield [(place(file, step), "strong"), ": ", _marked(step.verdict), f": {spoken(step.message)}"]
     if step.latex:
         width = _WRONG_QUOTE_WIDTH if explain or step.verdict == "refuted" else _QUOTE_WIDTH
         yield [("  | ", "aside"), shorten(" ".join(step.latex.split()), width)]

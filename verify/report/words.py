@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from html.entities import name2codepoint
 from itertools import groupby
 from typing import Any
 
@@ -10,12 +11,33 @@ from verify.findings import FileReport, Finding, Step
 # Control characters, overrides of writing direction, and the code points that XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _SHOWN_ENTRIES = 12
+INLINE_MATH = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
+# LaTeX and HTML give the Greek letters the same names.
+_SYMBOLS = {name: chr(code) for name, code in name2codepoint.items() if "Α" <= chr(code) <= "ω"} | {
+    "times": "×",
+    "le": "≤",
+    "ge": "≥",
+    "ne": "≠",
+    "in": "∈",
+    "nabla": "∇",
+}
 
 
 def printable(text: str) -> str:
     """The text on one line, with each character that could act on a terminal or break a file spelt out."""
     text = re.sub(r"[\t\r\n]\s*", " ", text)
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def spoken(sentence: str) -> str:
+    """A sentence for plain text: its formulas lose their dollars, and the commonest commands become symbols."""
+    return INLINE_MATH.sub(lambda found: _symbols(found[1]), sentence)
+
+
+def _symbols(latex: str) -> str:
+    latex = re.sub(r"\^(\{\\top\}|\\top\b)", "ᵀ", latex)
+    latex = re.sub(r"\\(?:left|right)(?=[()\[\]|]|\\\|)", "", latex)
+    return re.sub(r"\\([a-zA-Z]+)", lambda found: _SYMBOLS.get(found[1], found[0]), latex)
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -85,19 +107,19 @@ def grounds_of(step: Step) -> list[tuple[str, tuple[str, ...]]]:
 
 def step_evidence(step: Step, explain: bool = False) -> list[tuple[str, str]]:
     """Labelled lines that follow a step's message."""
-    lines = [("needs", condition) for condition in conditions_of(step)]
+    lines = [("needs", spoken(condition)) for condition in conditions_of(step)]
     if witness := step.counterexample:
         if witness.values:
-            lines.append(("at", value(witness.values)))
-        lines += [(label, side) for label, side in (("left", witness.left), ("right", witness.right)) if side]
+            lines.append(("at", _symbols(value(witness.values))))
+        lines += [(label, spoken(side)) for label, side in (("left", witness.left), ("right", witness.right)) if side]
     if step.repair:
-        lines.append(("repair", step.repair.message))
+        lines.append(("repair", spoken(step.repair.message)))
         if step.repair.latex:
             lines.append(("", step.repair.latex))
     if explain:
-        lines += [(label, "; ".join(items)) for label, items in grounds_of(step)]
+        lines += [(label, spoken("; ".join(items))) for label, items in grounds_of(step)]
     elif step.verdict == "refuted" and step.reading:
-        lines.append(("read as", "; ".join(step.reading)))
+        lines.append(("read as", spoken("; ".join(step.reading))))
     return lines
 
 
