@@ -1,19 +1,21 @@
 """Hypotheses in normal form, and goals without connectives judged under them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from verify import terms as t
-from verify.prover import hypotheses, matrices, sums
+from verify.prover import functions, hypotheses, matrices, sums
 from verify.prover.algebra import Algebra
 from verify.prover.consequences import learn
 from verify.prover.equality import Equality
-from verify.prover.factoring import factored
+from verify.prover.factoring import factored, lone
 from verify.prover.facts import Fact, Facts, Quality
-from verify.prover.indices import Guard, Guards, symbol
+from verify.prover.ideal import equations
+from verify.prover.indices import Guard, Guards, Index, number, symbol
 from verify.prover.lowering import Lowering, Scope
-from verify.prover.polynomial import Sign, Tensor
+from verify.prover.polynomial import Atom, Poly, Sign, Tensor
 from verify.prover.record import Record, Stuck
+from verify.prover.samples import is_plainly_not
 
 SIGNS = {"=": Sign.ZERO, "!=": Sign.NONZERO, "<=": Sign.NONNEGATIVE, "<": Sign.POSITIVE}
 
@@ -144,7 +146,7 @@ class Context:
             return True
         lowering = self.lowering
         vectors = [v for v in t.free_variables(goal) if v.kind == "real" and len(v.shape) == 1]
-        self.facts.vectors += [lowering.tensor(vector, {}) for vector in vectors]
+        self.facts.vectors = list(dict.fromkeys(self.facts.vectors + [lowering.tensor(v, {}) for v in vectors]))
         if isinstance(goal, t.Relation):
             gap = lowering.difference(goal, {})
             if goal.sign == "!=":
@@ -165,7 +167,33 @@ class Context:
         return self.signs.is_semidefinite(matrix, goal.quality == "definite")
 
     def _is_zero(self, tensor: Tensor) -> bool:
-        return all(map(self.equality.holds, matrices.entries(tensor))) and self.algebra.record.rule(NORMAL_FORM)
+        def vanishes(candidate: Tensor, rounds: int) -> bool:
+            return all(self.equality.holds(entry, rounds) for entry in matrices.entries(candidate))
+
+        record = self.algebra.record
+        record.rule(NORMAL_FORM)
+        if vanishes(tensor, 0):
+            return True
+        if not equations(self.facts) or is_plainly_not(self.facts, tensor.entry, Sign.ZERO):
+            return False
+        if any(vanishes(product, 0) for product in self._multiplied(tensor)):
+            return record.rule("multiply both sides by an invertible matrix")
+        return vanishes(tensor, MOST_ROUNDS)
+
+    def _multiplied(self, tensor: Tensor) -> Iterator[Tensor]:
+        """Products with invertible matrices: those that are inverted in it, and those of assumed linear systems."""
+        if not tensor.axes:
+            return
+        inverted = [atom for atom in tensor.entry.heads if atom.kind == "inverse"]
+        for known in self.facts.qualities:
+            if known.quality == "invertible" and not known.symbols and not known.guards:
+                if not matrices.inverse(known.matrix).entry.heads.isdisjoint(inverted):
+                    yield from _products(known.matrix, tensor)
+        for fact in equations(self.facts):
+            for vector in self.facts.vectors if len(fact.symbols) == len(tensor.axes) == 1 else ():
+                matrix = _coefficients(fact, vector)
+                if matrix is not None and vector.entry.heads <= tensor.entry.heads and self.signs.is_invertible(matrix):
+                    yield from _products(matrix, tensor)
 
     def _is_nonzero(self, tensor: Tensor) -> bool:
         if tensor.axes:
@@ -176,6 +204,7 @@ class Context:
         return bool(scale) and all(e < 0 or self.signs.sign(factor, 3) in Sign.NONZERO for factor, e in factors)
 
 
+MOST_ROUNDS = 3
 NORMAL_FORM = "expand entry by entry, remove deltas and name the indices of sums alike"
 
 
@@ -190,3 +219,28 @@ def _asymmetry(matrix: Tensor) -> Tensor:
 def _off_diagonal(matrix: Tensor) -> Tensor:
     delta = matrix.entry.algebra.bracket(Guard(symbol(matrix.axes[0]) - symbol(matrix.axes[1]), True))
     return matrix.with_entry(matrix.entry - delta * matrix.entry)
+
+
+def _products(matrix: Tensor, tensor: Tensor) -> Iterator[Tensor]:
+    if matrix.sizes[0] == tensor.sizes[0]:
+        yield matrices.matmul(matrix, tensor)
+    if matrix.sizes[0] == tensor.sizes[-1] and len(tensor.axes) == 2:
+        yield matrices.matmul(tensor, matrix)
+
+
+def _coefficients(fact: Fact, vector: Tensor) -> Tensor | None:
+    """The square matrix M, if the fact reads Mw + b = 0 for this vector variable w."""
+    algebra, unknown = fact.poly.algebra, lone(vector.entry)
+    if unknown is None or sums.limits(fact.symbols[0], fact.guards) != (number(1), vector.sizes[0]):
+        return None
+    linear = algebra.total(part for part in fact.poly.parts() if unknown.head in part.heads)
+    if not linear or any(unknown.head in head.inside for head in linear.heads if head.bodies):
+        return None
+
+    def column(i: Index, j: Index) -> Poly:
+        def unit(atom: Atom) -> Poly | None:
+            return algebra.bracket(Guard(atom.indices[0] - j, True)) if atom.head == unknown.head else None
+
+        return functions.rebuilt(linear.put({fact.symbols[0]: i}), unit, {unknown.head})
+
+    return algebra.tensor(vector.sizes * 2, column)

@@ -10,6 +10,7 @@ from verify.prover.ideal import equations, ideal_of
 from verify.prover.indices import Guard, symbol
 from verify.prover.polynomial import Atom, Poly, Sign, Tensor
 from verify.prover.record import Stuck
+from verify.prover.samples import is_plainly_not
 from verify.prover.signs import Signs
 
 DEEPEST = 3
@@ -40,6 +41,8 @@ class Equality:
         self.record.spend()
         if not goal or goal.value is not None or depth < 0:
             return not goal
+        if is_plainly_not(self.facts, goal, Sign.ZERO):
+            return False
         for tactic in self._tactics():
             mark = self.record.mark()
             try:

@@ -19,7 +19,7 @@ MOST_INSTANCES = 30
 _UNITS = {Sign.NEGATIVE: -1, Sign.ZERO: 0, Sign.POSITIVE: 1}
 
 
-def sign_of(value: Rational) -> Sign:
+def sign_of(value: Rational | float) -> Sign:
     return Sign.POSITIVE if value > 0 else Sign.NEGATIVE if value else Sign.ZERO
 
 

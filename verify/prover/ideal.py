@@ -12,6 +12,7 @@ from verify.prover.matching import multiples, network_of
 from verify.prover.polynomial import Monomial, Poly, Rational, Sign
 
 MOST_REWRITES = 300
+UPHILL_WORK = 5_000
 
 
 class Ideal:
@@ -22,7 +23,7 @@ class Ideal:
         self._leading = [(fact, max(fact.poly.terms, key=self.weight)) for fact in equations]
         self._rows: dict[Monomial, dict[Monomial, Rational]] = {}
         self._lowered: set[Monomial] = set()
-        self._raised: set[Monomial] = set()
+        self._raised: dict[Monomial, list[Monomial]] = {}
         self._met: dict[Monomial, None] = {}
 
     def weight(self, monomial: Monomial) -> tuple:
@@ -48,23 +49,25 @@ class Ideal:
     def contains(self, poly: Poly, rounds: int) -> bool:
         """Whether the polynomial is found to be 0 after so many rounds of going uphill."""
         rest = self.remainder(poly)
-        self._met = dict.fromkeys([*rest.terms, *poly.terms]) | self._met
-        for _ in range(rounds if self._leading else 0):
-            for monomial in [m for m in self._met if m not in self._raised]:
-                if not rest:
-                    return True
-                self._raise(monomial)
-                rest = self.remainder(rest)
+        self._met = dict.fromkeys([*rest.terms, *poly.terms])
+        with self.algebra.record.allowing(UPHILL_WORK):
+            for _ in range(rounds):
+                for monomial in sorted(self._met, key=lambda m: (m not in rest.terms, self.weight(m))) if rest else ():
+                    if rest:
+                        self._raise(monomial)
+                        rest = self.remainder(rest)
         return not rest
 
     def _raise(self, monomial: Monomial) -> None:
-        self._raised.add(monomial)
-        heads = {atom.head for atom, _ in network_of(self.algebra, monomial).factors}
-        for fact, leading in self._leading:
-            for term in fact.poly.terms:
-                if term != leading or not heads:
+        if monomial not in self._raised:
+            met = []
+            for fact, leading in self._leading:
+                for term in (term for term in fact.poly.terms if term != leading):
                     for multiple in multiples(fact, term, monomial, loose=True):
-                        self._lower(self._add(multiple.of(fact)), thoroughly=True)
+                        met += (made := self._add(multiple.of(fact)))
+                        self._lower(made, thoroughly=True)
+            self._raised[monomial] = met
+        self._met.update(dict.fromkeys(self._raised[monomial]))
 
     def _lower(self, monomials: Iterable[Monomial], thoroughly: bool = False) -> None:
         """Add each way to rewrite the monomials, and if `thoroughly`, each way to rewrite the results."""

@@ -5,9 +5,9 @@ from itertools import combinations, islice
 
 from verify.prover import matrices, squares, sums
 from verify.prover.facts import Fact, Facts
-from verify.prover.indices import symbol
+from verify.prover.indices import between, number, symbol
 from verify.prover.matching import network_of
-from verify.prover.polynomial import Poly, Sign, merged
+from verify.prover.polynomial import Poly, Sign, Tensor, merged
 
 MOST_PIVOTS = 4
 
@@ -22,11 +22,22 @@ def _forms(facts: Facts, goal: Poly) -> Iterator[Fact]:
     for known in facts.qualities:
         if known.quality == "invertible" or known.symbols or known.guards or not known.matrix.entry.heads & goal.heads:
             continue
+        yield from _minors(facts, known.matrix, goal)
         for vector in facts.vectors:
             if vector.sizes == known.matrix.sizes[:1] and vector.entry.heads <= goal.heads:
                 nonzero = facts.sign(matrices.matmul(vector, vector).entry) == Sign.POSITIVE
                 form = matrices.matmul(vector, matrices.matmul(known.matrix, vector)).entry
                 yield Fact(form, Sign.POSITIVE if nonzero and known.quality == "definite" else Sign.NONNEGATIVE)
+
+
+def _minors(facts: Facts, matrix: Tensor, goal: Poly) -> Iterator[Fact]:
+    """What a semidefinite matrix says of two rows and columns."""
+    implies = facts.algebra.ranges.implies
+    indices = dict.fromkeys(index for atom in goal.atoms for index in atom.indices)
+    inside = [index for index in indices if all(map(implies, between(number(1), index, matrix.sizes[0])))]
+    for i, j in islice(combinations(inside, 2), MOST_PIVOTS):
+        a, b, c = matrix.at(i, i), matrix.at(i, j), matrix.at(j, j)
+        yield from (Fact(poly, Sign.NONNEGATIVE) for poly in (a + c - b * 2, a + c + b * 2, a * c - b * b) if poly)
 
 
 def _parts_of_sums(facts: Facts, goal: Poly) -> Iterator[Poly]:

@@ -95,7 +95,7 @@ def eliminations(facts: Facts, goal: Poly) -> Iterator[tuple[Poly, bool]]:
         for term, weight in fact.poly:
             found: dict[object, Multiple] = {}
             for monomial, coefficient in goal:
-                for multiple in islice(multiples(fact, term, monomial, loose=False), 1):
+                for multiple in islice(multiples(fact, term, monomial, loose=coefficient < 0 and not term.guards), 1):
                     key = (tuple(multiple.values.items()), multiple.bound, multiple.guards)
                     cofactor = multiple.cofactor * (Fraction(coefficient) / weight)
                     found[key] = multiple._replace(

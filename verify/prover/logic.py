@@ -127,7 +127,7 @@ class Logic:
 
     def _by_restating(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
         return any(
-            self.tries(other, assumed, depth - 1, DIRECT_WORK // 2) and self.record.rule(name)
+            self.tries(other, assumed, depth - 1) and self.record.rule(name)
             for other, name in _restatements(goal, assumed)
         )
 
@@ -142,8 +142,12 @@ class Logic:
             if size.kind == "size" and size not in shapes:
                 # Only hypotheses that hold at every step may be used.
                 steady = tuple(prop for prop in assumed if size not in t.free_variables(prop))
-                first, step = t.substitute(goal, {size: ONE}), t.Implies(goal, t.substitute(goal, {size: size + 1}))
-                if self.settles(first, steady) and self.settles(step, steady):
+                after = t.substitute(goal, {size: size + 1})
+                steps: list[t.Prop] = [t.Implies(goal, after)]
+                if isinstance(goal, t.Relation) and isinstance(after, t.Relation) and goal.sign != "!=":
+                    grows = "=" if goal.sign == "=" else "<="
+                    steps.insert(0, t.Relation(grows, goal.right - goal.left, after.right - after.left))
+                if self.settles(t.substitute(goal, {size: ONE}), steady) and any(self.settles(s, steady) for s in steps):
                     return self.record.rule("induction")
         return False
 

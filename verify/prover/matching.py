@@ -11,7 +11,7 @@ from verify.prover import sums
 from verify.prover.algebra import Algebra
 from verify.prover.factoring import unwrapped
 from verify.prover.facts import Fact
-from verify.prover.indices import Guards, Index, symbol
+from verify.prover.indices import Guards, Index, is_size, symbol
 from verify.prover.polynomial import Atom, Factors, Monomial, Network, Poly, Rational, Sign, merged
 
 Values = dict[int, Index]
@@ -61,7 +61,7 @@ def multiples(fact: Fact, term: Monomial, monomial: Monomial, loose: bool) -> It
         if len(inner) < len(pattern.bound) or not inner <= set(target.bound):
             continue
         outer = {key: values[key] for key in fact.symbols if key in values}
-        if len(outer) < len(fact.symbols) or any(not inner.isdisjoint(index.symbols) for index in outer.values()):
+        if any(not inner.isdisjoint(index.symbols) for index in outer.values()):
             continue
         if any(not inner.isdisjoint(atom.symbols) for atom, _ in cofactor) or (cofactor, *outer.values()) in seen:
             continue
@@ -69,9 +69,20 @@ def multiples(fact: Fact, term: Monomial, monomial: Monomial, loose: bool) -> It
             continue  # The cofactor may be undefined where the sum that it multiplied is empty.
         seen.add((cofactor, *outer.values()))
         guards = tuple(guard for guard in target.guards if inner.isdisjoint(guard.form.symbols))
-        yield _multiple(
-            algebra, outer, Network(tuple(key for key in target.bound if key not in inner), guards, cofactor)
-        )
+        rest = Network(tuple(key for key in target.bound if key not in inner), guards, cofactor)
+        yield from (_multiple(algebra, complete, rest) for complete in _completed(fact, outer, rest))
+
+
+def _completed(fact: Fact, values: Values, rest: Network) -> Iterator[Values]:
+    """Where the term does not hold one of the fact's symbols, try each index of the cofactor that is in its range."""
+    missing = [key for key in fact.symbols if key not in values]
+    if not missing:
+        yield values
+    elif len(missing) == 1:
+        for key in sorted({key for atom, _ in rest.factors for key in atom.symbols if not is_size(key)}):
+            complete = values | {missing[0]: symbol(key)}
+            if all(fact.poly.algebra.ranges.implies(guard.put(complete)) for guard in fact.guards):
+                yield complete
 
 
 def _multiple(algebra: Algebra, values: Values, rest: Network) -> Multiple:

@@ -1,6 +1,7 @@
 """Proving that a polynomial is not negative, by a bounded search for a certificate."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
@@ -12,10 +13,12 @@ from verify.prover.indices import symbol
 from verify.prover.lemmas import lemmas
 from verify.prover.polynomial import Poly, Sign, Tensor
 from verify.prover.record import Stuck
+from verify.prover.samples import is_plainly_not
 
 DEEPEST = 5
 MOST_PIVOTS = 3
-Tactic = Callable[[Poly, bool, int], bool]
+Tactic = Callable[[Poly, bool, int], bool | None]
+"""True proves the goal. None says that the goal was turned into an equivalent one, so no other tactic need try."""
 
 
 class Signs:
@@ -91,24 +94,30 @@ class Signs:
         if not sign & wanted or sign == Sign.NONPOSITIVE or memo.get(question, 0) >= depth:
             return False
         memo[question] = depth
-        for tactic in self._tactics():
-            mark = self.record.mark()
-            try:
-                if tactic(goal, strict, depth):
-                    del memo[question]
-                    return True
-            except Stuck:
-                pass
+        if is_plainly_not(self.facts, goal, Sign.NONNEGATIVE):
+            memo[question] = DEEPEST
+            return False
+        for tactic in self._tactics(goal):
+            mark, verdict = self.record.mark(), False
+            with suppress(Stuck):
+                verdict = tactic(goal, strict, depth)
+            if verdict:
+                del memo[question]
+                return True
             self.record.forget(mark)
+            if verdict is None:
+                break
         return False
 
-    def _tactics(self) -> list[Tactic]:
+    def _tactics(self, goal: Poly) -> list[Tactic]:
+        bounds = [fact for fact in self.facts.known if fact.sign not in (Sign.ZERO, Sign.NONZERO) and len(fact.poly) > 1]
+        bounded = any(fact.poly.heads & goal.heads for fact in bounds)
         return [
             self._by_rewriting,
+            *([self._by_combination] if bounded else []),
             self._by_factors,
             self._by_determinant,
             self._by_guard,
-            self._by_combination,
             self._by_cases,
             self._by_roots,
             self._by_vector_square,
@@ -117,6 +126,7 @@ class Signs:
             self._by_monotonicity,
             self._by_tangents,
             self._by_largest,
+            self._by_combination,
             self._by_elimination,
         ]
 
@@ -124,7 +134,7 @@ class Signs:
         rest = ideal_of(self.facts).remainder(goal)
         return rest != goal and self._holds(rest, strict, depth) and self.record.rule("rewrite by assumed equations")
 
-    def _by_factors(self, goal: Poly, strict: bool, depth: int) -> bool:
+    def _by_factors(self, goal: Poly, strict: bool, depth: int) -> bool | None:
         scale, factors = factored(goal)
         if not scale:
             return not strict
@@ -150,7 +160,9 @@ class Signs:
             else:
                 last *= factor ** (1 if others[n][1] % 2 == 1 else 2)
         rest = last if sign in Sign.NONNEGATIVE else -last
-        return self._holds(rest, strict and (exponent > 0 or len(unknown) > 1), depth) and self.record.rule("factorise")
+        if self._holds(rest, strict and (exponent > 0 or len(unknown) > 1), depth):
+            return self.record.rule("factorise")
+        return None if len(unknown) == 1 and sign in Sign.NONZERO and not self.facts.qualities else False
 
     def _by_determinant(self, goal: Poly, strict: bool, depth: int) -> bool:
         atom = lone(goal)
@@ -170,9 +182,9 @@ class Signs:
             self.algebra.memo[question] = True
         return False
 
-    def _by_cases(self, goal: Poly, strict: bool, depth: int) -> bool:
+    def _by_cases(self, goal: Poly, strict: bool, depth: int) -> bool | None:
         atom = cases.splitting_atom(goal)
-        return atom is not None and cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, strict, depth))
+        return atom is not None and (cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, strict, depth)) or None)
 
     def _by_roots(self, goal: Poly, strict: bool, depth: int) -> bool:
         """A + B√S, by comparing A² with B²S."""
@@ -266,7 +278,7 @@ class Signs:
 
     def _by_elimination(self, goal: Poly, strict: bool, depth: int) -> bool:
         return depth > 1 and any(
-            self._holds(rest, strict and not positive, depth - 2 if depth > 2 else 1)
+            self._holds(rest, strict and not positive, depth - 1)
             and self.record.rule("apply an assumption")
             for rest, positive in linear.eliminations(self.facts, goal)
         )

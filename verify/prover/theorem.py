@@ -46,13 +46,16 @@ def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
     used = hypotheses.relevant(statement, claim.assumptions)
     known = usable(logic, used, tuple(index_ranges(statement, *claim.assumptions)))
     needed = list(dict.fromkeys(condition.prop for condition in conditions(statement)))
+    inverses = _inverse_formulas(statement)
+    needed.sort(key=inverses.__contains__)
     if not logic.holds(statement, (*known, *needed)):
         return None
     record.limit = record.spent + WORK
     left = []
     for n, condition in enumerate(needed):
         given = (*known, *needed[:n])
-        if not logic.tries(condition, given, 2, min(CONDITION_WORK, (record.limit - record.spent) // 3)):
+        ways = [inverses[condition], condition] if condition in inverses else [condition]
+        if not any(logic.tries(way, given, 2, min(CONDITION_WORK, (record.limit - record.spent) // 3)) for way in ways):
             left.append(condition)
     for condition in left:
         # A statement that is defined nowhere holds, but says nothing.
@@ -61,6 +64,17 @@ def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
             return None
     rules, axioms = (tuple(dict.fromkeys(names)) for names in (record.rules, record.axioms))
     return Theorem(claim, tuple(left), used, rules, axioms, _SEAL)
+
+
+def _inverse_formulas(statement: t.Prop) -> dict[t.Prop, t.Prop]:
+    """Where the statement is M⁻¹ = R and R is defined without M⁻¹, MR = I shows that M is invertible."""
+    if isinstance(statement, t.Relation) and statement.sign == "=":
+        for side, other in ((statement.left, statement.right), (statement.right, statement.left)):
+            if isinstance(side, t.Inverse):
+                condition = t.Is(side.matrix, "invertible")
+                if all(inner.prop != condition for inner in conditions(other)):
+                    return {condition: t.Relation("=", side.matrix @ other, t.Identity(side.shape[0]))}
+    return {}
 
 
 def usable(logic: Logic, assumptions: tuple[t.Prop, ...], ranges: tuple[t.Prop, ...]) -> tuple[t.Prop, ...]:
