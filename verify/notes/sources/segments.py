@@ -14,8 +14,8 @@ _ENVIRONMENTS = (
     r"|IEEEeqnarray|array|cases|[pbvBV]?matrix)\*?"
 )
 _BEGIN_OR_END = re.compile(rf"\\(begin|end) ?\{{({_ENVIRONMENTS})\}}")
-_COMMENT_DIRECTIVE = re.compile(r"%+[ \t]*mlverify:([^\n]*)")
-_DIRECTIVE = re.compile(r"%+[ \t]*mlverify:([^\n]*)|<!--\s*mlverify:([^\n]*?)-->")
+_COMMENT_DIRECTIVE = re.compile(r"(?<!%)%+[ \t]*mlverify:([^\n]*)")
+_DIRECTIVE = re.compile(r"(?<!%)%+[ \t]*mlverify:([^\n]*)|<!--\s*mlverify:([^\n]*?)-->")
 _IN_DOLLARS = re.compile(r"\\[^\n]|\\(?=\n)|\$|\n[ \t>]*\n")
 _TEXT_GROUP = re.compile(r"\\(?:text[a-z]*|[mh]box|intertext|tag)\s*\{(?:[^{}]|\{[^{}]*\}){0,400}\}")
 _DOUBLE_DOLLAR = re.compile(r"(?<!\\)(?:\\\\)*(\$\$)")

@@ -39,10 +39,15 @@ class Clause:
     """Whether an alignment mark comes before one of its signs."""
     closed: bool = False
     """Whether punctuation or words follow it."""
+    _searched: int = 0
+    _found: bool = False
 
     @property
     def relates(self) -> bool:
-        return has(self.tokens, *LINKS)
+        """Whether it holds a relation sign or an arrow. Each token is looked at once, however often this is asked."""
+        self._found = self._found or has(self.tokens[self._searched :], *LINKS)
+        self._searched = max(len(self.tokens) - 1, 0)
+        return self._found
 
     @property
     def is_range(self) -> bool:
@@ -133,7 +138,7 @@ def _read_colon(row: list[Token], index: int, clause: Clause) -> Token:
     if before.kind == "NAME" or clause.before.endswith(("for all", "exists", "if", "for", "when")):
         return colon.recast("STOP", ";")
     is_title = before.kind == "FRACTION" or any(
-        token.kind == "RELATION" and token.value != "=" for token in clause.tokens
+        token.kind == "RELATION" and token.value != "=" for token in clause.tokens[-_LOOKAHEAD:]
     )
     return colon.recast("STOP", ";") if is_title else bad(colon, "may be punctuation, a ratio or a product of matrices")
 

@@ -1,12 +1,13 @@
 """Read a formula as TeX does: give each command its arguments, and apply fonts."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from verify.notes.syntax import vocabulary as known
 from verify.notes.syntax.groups import open_environments, ungroup
 from verify.notes.syntax.scanner import Cursor
-from verify.notes.syntax.tokens import LINKS, MAX_NESTING, Token, TooDeep, bad, has, head, neighbour, solid
+from verify.notes.syntax.tokens import LINKS, MAX_NESTING, SPACING, Token, TooDeep, bad, has, head, neighbour, solid
 from verify.notes.syntax.words import named, read_letters, read_text
 
 _NUMBER = re.compile(r"[0-9]+(?:(?:\.|\{,\})[0-9]+)?|\.[0-9]+")
@@ -23,6 +24,7 @@ _OVERSET_ACCENTS = {
     r"\to": "vec",
 }
 _MAX_DIGITS = 100
+_MAX_RUN = 4
 
 
 def tokenize(text: str) -> list[Token]:
@@ -57,7 +59,7 @@ class _Lexer(Cursor):
             else:
                 tokens += self.unit(font)
                 self.after_words = neighbour(tokens[-8:], len(tokens[-8:]), -1).kind == "WORDS"
-        return open_environments(ungroup(tokens))
+        return _with_short_runs(open_environments(ungroup(_with_short_runs(tokens))))
 
     def nested(self, read: Callable[..., list[Token]], *arguments: object) -> list[Token]:
         self.depth += 1
@@ -336,6 +338,19 @@ class _Lexer(Cursor):
         if name not in _ENVIRONMENTS:
             return [bad(opening, "is not an environment that is known")]
         return [self.since(command, "ENVIRONMENT", name, body)]
+
+
+def _with_short_runs(tokens: list[Token]) -> list[Token]:
+    """Keep the last few of each kind in a run of spacing, so that looking past a run takes constant time."""
+    kept: list[Token] = []
+    seen: Counter[str] = Counter()
+    for token in reversed(tokens):
+        if token.kind not in SPACING:
+            seen.clear()
+        seen[token.kind] += 1
+        if seen[token.kind] <= _MAX_RUN:
+            kept.append(token)
+    return kept[::-1]
 
 
 def _combine(outer: str, inner: str) -> str:

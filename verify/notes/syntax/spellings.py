@@ -37,7 +37,8 @@ def prepare(tokens: list[Token], text: str, nested: bool) -> list[Token]:
     """Pair the brackets of one level and settle what each of its tokens is."""
     tokens = _join_signs(pair_angles(pair_brackets(_join_dots(tokens))), text)
     tokens = settle_words(tokens, nested)
-    return _with_commas([_in_context(tokens, index, text) for index in range(len(tokens))])
+    signs = [token.start for token in tokens if token.kind == "RELATION"] or [0]
+    return _with_commas([_in_context(tokens, index, text, signs[0], signs[-1]) for index in range(len(tokens))])
 
 
 def _with_commas(tokens: list[Token]) -> list[Token]:
@@ -96,7 +97,7 @@ def _join_signs(tokens: list[Token], text: str) -> list[Token]:
     return joined
 
 
-def _in_context(tokens: list[Token], index: int, text: str) -> Token:
+def _in_context(tokens: list[Token], index: int, text: str, first_sign: int, last_sign: int) -> Token:
     token = tokens[index]
     if token.kind not in ("SYMBOL", "STOP", "NUMBER", "NAME", "OPERATOR"):
         return token
@@ -120,7 +121,7 @@ def _in_context(tokens: list[Token], index: int, text: str) -> Token:
         if before.end == token.start and token.end == after.start:
             return token.recast("OPERATOR", "cdot")
         if before.end < token.start and token.end < after.start:
-            between_relations = has(tokens[:index], "RELATION") and has(tokens[index:], "RELATION")
+            between_relations = first_sign < token.start < last_sign
             return (
                 bad(token, "may be a full stop or a product") if between_relations else token.recast("OPERATOR", "cdot")
             )
