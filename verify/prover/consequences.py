@@ -25,6 +25,17 @@ def learn(facts: Facts, fact: Fact) -> None:
         facts.add(more)
 
 
+def is_evident(facts: Facts, fact: Fact) -> bool:
+    """Whether the signs of its factors give a fact already, as for 1 − σ(a) > 0."""
+    if not any(head.kind == "exp" for head in fact.poly.heads):
+        return False
+    scale, factors = factored(fact.poly)
+    sign = sign_of(scale)
+    for factor, exponent in factors:
+        sign = TIMES[sign, power_sign(facts.sign(factor), exponent)]
+    return sign in fact.sign
+
+
 def _divided(facts: Facts, fact: Fact) -> Iterator[Fact]:
     """Divide by each factor that is not 0, if its sign is known or does not matter."""
     scale, factors = factored(fact.poly)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from verify import terms as t
 from verify.prover import functions, hypotheses, matrices, sums
 from verify.prover.algebra import Algebra
-from verify.prover.consequences import learn
+from verify.prover.consequences import is_evident, learn
 from verify.prover.equality import Equality
 from verify.prover.factoring import factored, lone
 from verify.prover.facts import Fact, Facts, Quality
@@ -114,7 +114,8 @@ class Context:
             if key not in used and ends is not None and ranges.implies(Guard(ends[1] - ends[0])):
                 symbols = tuple(other for other in symbols if other != key)
                 guards = tuple(guard for guard in guards if not guard.form.weight(key))
-        self.facts.add(Fact(fact.poly, fact.sign, symbols, guards))
+        if not is_evident(self.facts, fact):
+            self.facts.add(Fact(fact.poly, fact.sign, symbols, guards))
 
     def _unpack(self, known: Quality, solving: bool) -> None:
         """The equations and signs that a quality of a matrix gives."""

@@ -27,7 +27,7 @@ class Index(tuple[tuple[int, int], ...]):
         weights: dict[int, int] = {}
         for key, weight in pairs:
             weights[key] = weights.get(key, 0) + weight
-        return Index(sorted(pair for pair in weights.items() if pair[1]))
+        return Index(sorted([pair for pair in weights.items() if pair[1]]))
 
     def __add__(self, other: Any) -> Index:
         return Index.of((*self, *(number(other) if isinstance(other, int) else other)))
@@ -39,7 +39,7 @@ class Index(tuple[tuple[int, int], ...]):
         return self.times(-1)
 
     def times(self, factor: int) -> Index:
-        return Index((key, weight * factor) for key, weight in self if factor)
+        return Index([(key, weight * factor) for key, weight in self if factor])
 
     def weight(self, key: int) -> int:
         for other, weight in self:
@@ -63,9 +63,10 @@ class Index(tuple[tuple[int, int], ...]):
     def put(self, values: Mapping[int, Index]) -> Index:
         if len(self) == 1 and self[0][1] == 1:
             return values.get(self[0][0], self)
-        if not any(key in values for key, _ in self):
-            return self
-        return Index.of((k, w * weight) for key, weight in self for k, w in values.get(key, ((key, 1),)))
+        for key, _ in self:
+            if key in values:
+                return Index.of([(k, w * weight) for key, weight in self for k, w in values.get(key, ((key, 1),))])
+        return self
 
     def solved(self, key: int) -> Index:
         """The value of a symbol of weight ±1 at which this index is 0."""

@@ -64,7 +64,8 @@ def _keep(parts: dict[Poly, bool], poly: Poly, sign: Sign) -> None:
 
 
 def _parts(facts: Facts, goal: Poly, lemmas: list[Fact]) -> dict[Poly, bool]:
-    usable = [fact for fact in (*facts.known, *lemmas) if fact.sign != Sign.NONZERO]
+    assumed = [fact for fact in facts.known if fact.sign != Sign.NONZERO]
+    usable = assumed + lemmas
     parts: dict[Poly, bool] = {}
     ground = [fact for fact in usable if not fact.symbols and not fact.guards] + list(facts.instances(goal))
     for fact in ground:
@@ -75,16 +76,19 @@ def _parts(facts: Facts, goal: Poly, lemmas: list[Fact]) -> dict[Poly, bool]:
     pending, seen = list(goal.terms), set(goal.terms)
     for loose in (True, False):
         for monomial in pending:
-            for poly, sign in _multiples(facts, usable, monomial, loose) if len(parts) < MOST_COLUMNS else ():
+            for poly, sign in _multiples(facts, assumed, lemmas, monomial, loose) if len(parts) < MOST_COLUMNS else ():
                 _keep(parts, poly, sign)
         pending = list(dict.fromkeys(m for poly in parts for m in poly.terms if m not in seen))
     return parts
 
 
-def _multiples(facts: Facts, usable: list[Fact], monomial: Monomial, loose: bool) -> Iterator[tuple[Poly, Sign]]:
-    for fact in usable:
+def _multiples(
+    facts: Facts, assumed: list[Fact], lemmas: list[Fact], monomial: Monomial, first: bool
+) -> Iterator[tuple[Poly, Sign]]:
+    """Lemmas, and the constant terms of assumptions, are matched only with the goal's own terms."""
+    for fact in assumed + lemmas if first else assumed:
         for term in fact.poly.terms if len(fact.poly) > 1 or fact.sign == Sign.ZERO else ():
-            for multiple in multiples(fact, term, monomial, loose and not term.guards):
+            for multiple in multiples(fact, term, monomial, first and not term.guards and fact in assumed):
                 if (sign := multiple_sign(facts, fact, multiple)) != Sign.ANY:
                     yield multiple.of(fact), sign
 

@@ -39,7 +39,7 @@ class Logic:
             index = t.fresh(goal.index, goal, *assumed)
             inside = (t.Relation("<=", goal.low, index), t.Relation("<=", index, goal.high))
             return self.holds(t.substitute(goal.body, {goal.index: index}), assumed + inside, depth)
-        rules: list[Rule] = [self._by_substitution, self._by_form, self._directly]
+        rules: list[Rule] = [self._by_substitution, self._by_form, self._directly, self._by_disjunct]
         if depth > 0:
             rules += [self._by_alternatives, self._by_premises, self._by_restating, self._by_induction]
         for rule in rules:
@@ -97,12 +97,16 @@ class Logic:
             "squares, sums and products are not negative"
         )
 
+    def _by_disjunct(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        if not isinstance(goal, t.Or):
+            return False
+        for part in goal.parts:
+            denied = tuple(filter(None, (negation(other) for other in goal.parts if other is not part)))
+            if self.tries(part, assumed + denied, min(depth, 1)):
+                return True
+        return False
+
     def _by_alternatives(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
-        if isinstance(goal, t.Or):
-            for part in goal.parts:
-                denied = tuple(filter(None, (negation(other) for other in goal.parts if other is not part)))
-                if self.tries(part, assumed + denied, depth - 1):
-                    return True
         for prop in assumed:
             if isinstance(prop, t.Or):
                 rest = tuple(other for other in assumed if other is not prop)
@@ -154,7 +158,7 @@ class Logic:
     def settles(self, goal: t.Prop, assumed: Assumed) -> bool:
         """Prove a goal that is not known to be defined: first each of its conditions, then the goal."""
         for prop in [*(condition.prop for condition in conditions(goal)), goal]:
-            if not self.tries(prop, assumed, 1 if isinstance(prop, t.Or) else 0):
+            if not self.tries(prop, assumed, 0):
                 return False
             assumed += (prop,)
         return True

@@ -48,6 +48,9 @@ def multiples(fact: Fact, term: Monomial, monomial: Monomial, loose: bool) -> It
     if not pattern.factors and term.guards:
         yield from _insertions(fact, term, target) if loose else ()
         return
+    present = {atom.head for atom, _ in target.factors}
+    if any(len(atom.indices) > 1 and atom.head not in present for atom, _ in pattern.factors):
+        return
     variables = {*pattern.bound, *fact.symbols}
     wanted = sorted(
         pattern.factors, key=lambda factor: (factor[0].head.values != (), -len(factor[0].symbols & variables))

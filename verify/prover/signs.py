@@ -17,6 +17,7 @@ from verify.prover.samples import is_plainly_not
 
 DEEPEST = 5
 MOST_PIVOTS = 3
+COMBINATION_WORK = 4_000
 Tactic = Callable[[Poly, bool, int], bool | None]
 """True proves the goal. None says that the goal was turned into an equivalent one, so no other tactic need try."""
 
@@ -28,7 +29,7 @@ class Signs:
         self.facts, self.algebra, self.record, self.is_zero = facts, facts.algebra, facts.algebra.record, is_zero
 
     def holds(self, goal: Poly, strict: bool, deepest: int = DEEPEST) -> bool:
-        return any(self._holds(goal, strict, depth) for depth in range(1, deepest + 1))
+        return any(self._holds(goal, strict, depth) for depth in sorted({1, min(3, deepest), deepest}))
 
     def sign(self, poly: Poly, depth: int = 2) -> Sign:
         """As much of the sign as a short search finds."""
@@ -90,6 +91,8 @@ class Signs:
         sign, wanted = self.facts.sign(goal), Sign.POSITIVE if strict else Sign.NONNEGATIVE
         if sign in wanted:
             return self.record.rule("signs of sums and products")
+        if depth <= 0:
+            return self.facts.sign(ideal_of(self.facts).remainder(goal)) in wanted
         memo, question = self.algebra.memo, ("failed", goal, strict)
         if not sign & wanted or sign == Sign.NONPOSITIVE or memo.get(question, 0) >= depth:
             return False
@@ -177,9 +180,11 @@ class Signs:
     def _by_combination(self, goal: Poly, strict: bool, depth: int) -> bool:
         question = ("no combination", goal, strict)
         if question not in self.algebra.memo:
-            if linear.is_combination(self.facts, goal, strict, lemmas(self.facts, goal, self._judge)):
-                return self.record.rule("a non-negative combination of assumed inequalities and squares")
             self.algebra.memo[question] = True
+            with self.record.allowing(COMBINATION_WORK):
+                if linear.is_combination(self.facts, goal, strict, lemmas(self.facts, goal, self._judge)):
+                    del self.algebra.memo[question]
+                    return self.record.rule("a non-negative combination of assumed inequalities and squares")
         return False
 
     def _by_cases(self, goal: Poly, strict: bool, depth: int) -> bool | None:

@@ -15,8 +15,11 @@ Range = tuple[Index, Index]
 
 def knotted(network: Network) -> set[int]:
     """The bound symbols that stand in a function or a denominator."""
-    keys = (a.symbols for a, e in network.factors if a.kind not in ("entry", "value") or e < 0 or e.denominator > 1)
-    return set(network.bound) & set().union(*keys)
+    found: set[int] = set()
+    for atom, exponent in network.factors:
+        plain = isinstance(exponent, int) and exponent > 0 and atom.kind != "power"
+        found.update(key for index in atom.indices[: atom.head.arity if plain else None] for key in index.symbols)
+    return found & set(network.bound)
 
 
 def summands(poly: Poly, count: int, only_knotted: bool = False) -> Iterator[tuple[tuple[int, ...], Poly]]:
@@ -72,6 +75,8 @@ def in_cells(poly: Poly) -> Poly:
             if len(keys) == 1 and abs(weight := guard.form.weight(keys[0])) == 1:
                 for place in _places(network, keys[0]):
                     cuts.setdefault(place, set()).add(guard.form.solved(keys[0]) - (weight > 0))
+    if not ordered and all(len(found) <= 2 for found in cuts.values()):
+        return poly
     parts = []
     for network, coefficient in networks:
         splits = [
