@@ -53,6 +53,13 @@ class Case:
         new = 0.625 * X[:4] + 0.375 * X[::-1][:4] + 0.125 * np.ptp(X, axis=0) * (-1) ** np.arange(X.shape[1])
         return np.vstack([X if len(X) <= 2200 else X[:: len(X) // 200], new])
 
+    @cached_property
+    def degenerate(self) -> bool:
+        """A design lacks full rank, or an SVM has a point twice."""
+        if isinstance(self.problem, LeastSquares):
+            return is_rank_deficient(self.problem) and not self.problem.penalty
+        return len({row.tobytes() for row in self.problem.X + 0.0}) < self.n
+
     def changed(self, **fields: Any) -> "Case":
         return replace(self, problem=replace(self.problem, **fields))
 

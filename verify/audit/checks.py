@@ -87,7 +87,7 @@ def _fits_rounding(problem: LeastSquares, answer: Answer, error: Interval) -> bo
 
     LAPACK's drivers at their default cut-off sometimes take a singular value of 1e-16 at its word.
     """
-    reach = ROUNDOFF * np.linalg.norm(design(problem)) * np.linalg.norm(np.append(answer.w, answer.b))
+    reach = ROUNDOFF * np.linalg.norm(design(problem)) * np.linalg.norm(np.append(np.asarray(answer.w), answer.b))
     size = np.linalg.norm(problem.y)
     return bool(not problem.penalty and error.lo < 2 and error.lo * size < 100 * reach and is_rank_deficient(problem))
 
@@ -117,11 +117,13 @@ def _assess_dual(case: Case, answer: Answer, tol: float) -> Assessment:
         *_beyond("feasibility", certificate.box, box, f"α leaves {edge} by {{figure:.3g}} of its range"),
         *_beyond("feasibility", certificate.balance, balance, f"{total} is not zero but {{figure:.3g}} of Σ|α|"),
     ][:1]
-    return Assessment(tuple(faults or _kkt_faults(certificate, tol)), False, certificate)
+    # An imbalance that is tolerated, such as a cut-off leaves, still shifts every decision value.
+    shift = 2 * abs(problem.coef(answer.alpha).sum()) * problem.largest_kernel / problem.unit * problem.intercept
+    return Assessment(tuple(faults or _kkt_faults(certificate, tol, shift)), False, certificate)
 
 
-def _kkt_faults(certificate: DualCertificate, tol: float) -> Iterator[Fault]:
-    if certificate.kkt.exceeds(tol + _ROUNDINGS * certificate.noise):
+def _kkt_faults(certificate: DualCertificate, tol: float, shift: float) -> Iterator[Fault]:
+    if certificate.kkt.exceeds(tol + shift + _ROUNDINGS * certificate.noise):
         point = int(certificate.residuals.argmax())
         message = f"point {point} breaks the KKT conditions by {{figure:.3g}}; {{bound:.3g}} is allowed"
         yield from _beyond("kkt", certificate.kkt, tol, message)

@@ -146,18 +146,20 @@ class _Audit:
 
     def _why_nothing(self) -> str:
         reasons = [f"{name} is {certificate.message}" for name, certificate in self._certificates.items()]
-        reasons += [f"all {count} problems tried {excuse}" for excuse, count in self._tally.excused.items()]
+        reasons += [f"there were {count} problems that {excuse}" for excuse, count in self._tally.excused.items()]
         if time.time() > self._plan.deadline:
             reasons.append("the budget ran out")
         return "; ".join(reasons) or "no problem was tried: the effort is 0, or the solver takes none in the domain"
 
     def _coverage(self) -> list[str]:
         tally, convention = self._tally, self._plan.convention
-        remarks = [f"{count} more problem(s) {excuse}, which is no fault" for excuse, count in tally.excused.items()]
+        remarks = [f"not judged: {count} that {excuse}" for excuse, count in tally.excused.items()]
         if tally.tried and not tally.failures:
             kernels = [name for name in convention.kernels if name in self._plan.domain.kernel]
             remarks.append(f"the largest problem judged had {tally.largest} points")
             remarks += [f"kernels tried: {', '.join(kernels)}"] * bool(kernels)
+            if convention.kind == "svc" and not convention.hard_margin:
+                remarks.append("no hard margin was tried, since it was not seen to take C = inf")
         if tally.by_clock:
             remarks.append("the time limit cut the audit short, so another run may try more problems or fewer")
         return remarks
@@ -182,7 +184,7 @@ class _Audit:
                     trial = known[0][1]
                 else:
                     starts = others or [trial for trial in failures if trial.fault(check)]
-                    trial = shrink(examiner, _best_start(starts, check), check, plan.domain, 1 / len(failed))
+                    trial = shrink(examiner, starts, check, plan.domain, 1 / len(failed))
                 rate = evidence.failure_rate(examiner, trial, check)
                 cause = diagnose(check, trial, others, tally.tried.total(), tally.traits)
                 findings.append(self._saved(evidence.finding(examiner, trial, check, cause, rate), trial))
@@ -217,12 +219,3 @@ class _Audit:
                 finding = Finding(fault.check, "failed", fault.message, to_record(trial.case), cause=cause)
                 findings.setdefault(fault.check, finding)
         return list(findings.values())
-
-
-def _best_start(failures: list[Trial], check: str) -> Trial:
-    """A small case that fails clearly."""
-
-    def order(trial: Trial) -> tuple[bool, int]:
-        return min(fault.excess for fault in trial.faults if fault.check == check) < 5, trial.case.problem.X.size
-
-    return min(failures, key=order)

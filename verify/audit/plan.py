@@ -33,12 +33,12 @@ class Series:
     """Tells the series of one name apart, in an audit longer than the default."""
 
 
-FIRST = (Series("small", 390, 4.0e6, 6.0, 0.08),)
+FIRST = (Series("small", 390, 4.0e6, 7.0, 0.08),)
 SECOND = (
-    Series("medium", 50, 2.5e6, 3.5, 0.25),
-    Series("long", 20, 3.0e6, 4.0, 0.15),
-    Series("large", 10, 3.0e6, 4.0, 0.7),
-    Series("extreme", 132, 2.5e6, 4.0, 0.06),
+    Series("extreme", 132, 2.0e6, 3.0, 0.04),
+    Series("medium", 50, 2.0e6, 2.5, 0.25),
+    Series("long", 20, 2.5e6, 3.0, 0.2),
+    Series("large", 10, 3.0e6, 3.5, 0.7),
 )
 
 _ENOUGH_FAULTS = 12
@@ -135,16 +135,19 @@ class Plan:
                 yield case
 
     def run(self, series: Series) -> Tally:
+        """A series may take twice its seconds, if it runs beside the others or those before it left that much."""
         with self.workers.borrow() as worker:
-            return _Run(Examiner(worker, self.convention, self.tolerance, self.deadline), series).over(
-                self.cases(series)
-            )
+            extra = series.seconds if self.workers.sent else min(max(worker.spare, -series.seconds / 2), series.seconds)
+            run = _Run(Examiner(worker, self.convention, self.tolerance, self.deadline), series, series.seconds + extra)
+            tally = run.over(self.cases(series))
+            worker.spare += run.seconds - extra
+            return tally
 
 
 class _Run:
-    def __init__(self, examiner: Examiner, series: Series) -> None:
+    def __init__(self, examiner: Examiner, series: Series, seconds: float) -> None:
         self._examiner, self._series = examiner, series
-        self._steps, self._seconds = series.steps, series.seconds
+        self._steps, self.seconds = series.steps, seconds
         self._times: list[tuple[int, float]] = []
         """The size and the seconds of each problem that finished."""
         if examiner.convention.seconds is not None:
@@ -154,6 +157,9 @@ class _Run:
     def over(self, cases: Iterator[Case]) -> Tally:
         tally, time_outs, since_fault = Tally(), Counter[str](), 0
         for case in cases:
+            if time.time() > self._examiner.deadline or (self.seconds <= 0 and (tally.tried or tally.excused)):
+                tally.by_clock = True
+                break
             if time_outs[case.family] >= (1 if self._series.name == "large" else 4):
                 continue
             trial = self._try(case)
@@ -165,14 +171,11 @@ class _Run:
             costly = trial.faults and trial.outcome.status in ("expired", "memory")
             if costly or len(tally.failures) >= _ENOUGH_FAULTS or since_fault > _AFTER_FAULT or self._steps <= 0:
                 break
-            if self._seconds <= 0 or time.time() > self._examiner.deadline:
-                tally.by_clock = True
-                break
         return tally
 
     def _try(self, case: Case) -> Trial:
         series, examiner = self._series, self._examiner
-        seconds = min(series.seconds * min(1.0, 2 * series.share), max(self._seconds, series.seconds / 8))
+        seconds = min(series.seconds * min(1.0, 4 * series.share), max(self.seconds, series.seconds / 8))
         overhead = examiner.worker.overhead
         trial = examiner.attempt(case, examiner.limit(seconds, series.steps * series.share))
         self._charge(trial)
@@ -185,9 +188,9 @@ class _Run:
                     self._charge(trial)
         if trial.outcome.status == "done":
             self._times.append((case.n, trial.outcome.seconds))
-        self._seconds -= examiner.worker.overhead - overhead
+        self.seconds -= examiner.worker.overhead - overhead
         return trial
 
     def _charge(self, trial: Trial) -> None:
         self._steps -= trial.outcome.steps
-        self._seconds -= trial.outcome.seconds
+        self.seconds -= trial.outcome.seconds

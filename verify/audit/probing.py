@@ -13,7 +13,7 @@ import numpy as np
 
 from verify.audit.answers import Layout, Unreadable, layouts, read
 from verify.audit.cases import Case
-from verify.audit.checks import PREDICTIONS, allowed
+from verify.audit.checks import PREDICTIONS
 from verify.audit.convention import Convention, KernelUse
 from verify.audit.domain import KERNELS, Domain
 from verify.audit.process import Limit, Outcome, Worker
@@ -34,7 +34,7 @@ _SPELLINGS = {
 _SHAPES = ((11, 3), (14, 4), (9, 5))
 _STEPS = 3_000_000
 _SLOW = 0.25
-"""Beyond this many seconds for ten points, only the main kernels are asked for."""
+"""Beyond this many seconds for ten points, only the main kernels are asked for, and no hard margin."""
 _RETURNS = {
     "svc": "(alpha, b), or a result that names w and b, or support vectors with their alpha and b",
     "svr": "(alpha, b) with alpha signed, (alpha, alpha_star, b), or a result that names w and b",
@@ -143,9 +143,7 @@ class _Prober:
         failed = {fault.check for fault in trial.faults}
         if failed <= {*PREDICTIONS, "weights"} and not trial.excuse:
             return PREDICTS_WRONGLY if failed else RIGHT
-        if trial.answer.alpha is not None and trial.fault("kkt") and trial.certificate.valid_b(allowed(case, None)):
-            return WRONG_B
-        return WRONG
+        return WRONG_B if trial.only_b_is_wrong else WRONG
 
     def first_reading(self, signature: Signature, kinds: list[str], forced: bool) -> Convention:
         starts = [start for kind in kinds for start in _starts(signature, kind)]
@@ -219,7 +217,7 @@ class _Prober:
         if parameter is None or parameter.chosen or (convention.layout and convention.layout.alpha is None):
             return convention
         kernels = dict(convention.kernels)
-        slow = (convention.seconds or 0) > _SLOW and domain.kernel == KERNELS
+        slow = _is_slow(convention) and domain.kernel == KERNELS
         for name in KERNELS[: 2 if slow else 3 if first.as_function else 4]:
             if name not in kernels and name in domain.kernel and (use := self._kernel(convention, name, first)):
                 kernels[name] = use
@@ -252,12 +250,10 @@ class _Prober:
         """Find whether it takes a hard margin and a precomputed kernel. Nothing obliges it to."""
         name, roles = next(iter(convention.kernels)), convention.signature.roles
         if convention.kind == "svc" and convention.soft_margin:
-            promised = domain.C[0] == math.inf or convention.signature.number("C") == math.inf
-            hard = promised or (domain.C[1] == math.inf and self._takes_hard_margin(convention, name))
-            remarks = (
-                () if hard or domain.C[1] < math.inf else ("it does not take C = inf, so no hard margin was tried",)
-            )
-            convention = replace(convention, hard_margin=hard, remarks=convention.remarks + remarks)
+            hard = domain.C[0] == math.inf or convention.signature.number("C") == math.inf
+            if not hard and domain.C[1] == math.inf and not _is_slow(convention):
+                hard = self._takes_hard_margin(convention, name)
+            convention = replace(convention, hard_margin=hard)
         if convention.signature.scikit_learn and "kernel" in roles and not roles["kernel"].chosen:
             case = replace(_probe(convention, name, 0), precomputed=True)
             convention = replace(convention, precomputed=self.grade(convention, case) <= WRONG_B)
@@ -268,6 +264,10 @@ class _Prober:
         cases = (_probe(convention, kernel, number, hard=True) for number in range(len(_SHAPES)))
         trials = (judge(convention, case, self._worker.call(convention.request(case), limit), None) for case in cases)
         return all(not trial.faults and not trial.excuse for trial in trials)
+
+
+def _is_slow(convention: Convention) -> bool:
+    return (convention.seconds or 0) > _SLOW
 
 
 def _usable(outcome: Outcome, case: Case) -> dict:

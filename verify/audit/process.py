@@ -78,6 +78,10 @@ class Worker:
         self._scratch = scratch
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
+        self.overhead = 0.0
+        """Seconds spent on starting the process again."""
+        self.spare = 0.0
+        """Seconds that the work done here so far was allowed and did not use."""
 
     def start(self, ship: bool = False) -> dict[str, Any]:
         """Load the candidate, and return its description. With `ship`, its source files too."""
@@ -108,16 +112,10 @@ class Worker:
     def call(self, request: dict[str, Any], limit: Limit) -> Outcome:
         if time.time() >= limit.deadline:
             return Outcome("cut")
-        restart = 0.0
         if self._process is None:
             self.start()
-            restart = self._cpu_seconds()
-        outcome = Outcome(**self._ask(request | {"steps": limit.steps}, limit, SETUP_SECONDS))
-        self.overhead += restart
-        return outcome
-
-    overhead = 0.0
-    """Seconds spent on starting the process."""
+            self.overhead += self._cpu_seconds()
+        return Outcome(**self._ask(request | {"steps": limit.steps}, limit, SETUP_SECONDS))
 
     def _ask(self, request: dict[str, Any], limit: Limit, patience: float) -> dict[str, Any]:
         process = self._process
@@ -214,7 +212,7 @@ class Workers:
 
     def __init__(self, target: Target, sent: bool = False) -> None:
         self.target = target
-        self._sent = sent
+        self.sent = sent
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._all: list[Worker] = []
         self._idle: list[Worker] = []
@@ -235,7 +233,7 @@ class Workers:
             yield worker
         finally:
             self._idle.append(worker)
-            if self._sent:
+            if self.sent:
                 self.close()
 
     def close(self) -> None:

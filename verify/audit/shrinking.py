@@ -29,8 +29,20 @@ class _Spent(Exception):
     """The work allowed for shrinking is done."""
 
 
-def shrink(examiner: Examiner, failure: Trial, check: str, domain: Domain, share: float = 1.0) -> Trial:
-    """The simplest case found that fails the same check, and is well scaled if the first was and not otherwise."""
+def _best_start(failures: list[Trial], check: str) -> Trial:
+    """One that fails as most do, on ordinary data, clearly, and is small."""
+    mostly_b = 2 * sum(trial.only_b_is_wrong for trial in failures) > len(failures)
+
+    def order(trial: Trial) -> tuple[bool, bool, bool, int]:
+        slight = min(fault.excess for fault in trial.faults if fault.check == check) < _CLEAR
+        return trial.only_b_is_wrong != mostly_b, trial.case.degenerate, slight, trial.case.problem.X.size
+
+    return min(failures, key=order)
+
+
+def shrink(examiner: Examiner, failures: list[Trial], check: str, domain: Domain, share: float = 1.0) -> Trial:
+    """The simplest case found that fails the same check, and is well scaled if these were and not otherwise."""
+    failure = _best_start(failures, check)
     shrinker = _Shrinker(examiner, failure, check, domain, share)
     with contextlib.suppress(_Spent):
         while any([shrinker.settings(), shrinker.drop(0), shrinker.drop(1), shrinker.numbers()]):
@@ -86,6 +98,9 @@ class _Shrinker:
 
     def _is_fair(self, case: Case) -> bool:
         problem = case.problem
+        # A fault that shows on ordinary data should not be made to look like one of degenerate data.
+        if case.degenerate and not self.best.case.degenerate and case.n <= _SMALL:
+            return False
         allowed = case in self._domain and self._examiner.convention.takes(case)
         return allowed and (is_well_posed(problem) if isinstance(problem, SVM) else is_solvable(problem))
 
@@ -94,7 +109,8 @@ class _Shrinker:
             return trial.outcome.status == "expired" and is_easy(trial.case)
         fault = trial.fault(self._check)
         same_error = trial.outcome.error.partition(":")[0] == self.best.outcome.error.partition(":")[0]
-        return fault is not None and fault.excess >= self._least and same_error
+        same_kind = same_error and trial.only_b_is_wrong == self.best.only_b_is_wrong
+        return fault is not None and fault.excess >= self._least and same_kind
 
     def _set(self, **fields: Any) -> bool:
         return self._take(lambda case: case.changed(**fields))
@@ -106,6 +122,8 @@ class _Shrinker:
         problem = self.best.case.problem
         if isinstance(problem, SVM):
             self._kernel()
+            if problem.hard:
+                self._set(C=1.0)
             names = ["C"] * (not problem.hard) + ["epsilon"] * isinstance(problem, SVR)
         else:
             names = ["penalty"] * bool(problem.penalty)

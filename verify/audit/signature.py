@@ -75,7 +75,8 @@ class Signature:
     @staticmethod
     def of(label: str, description: dict[str, Any]) -> "Signature":
         parameters = tuple(Parameter(**entry) for entry in description["parameters"])
-        signature = Signature(label, **(description | {"parameters": parameters, "roles": _roles(parameters)}))
+        fields: dict[str, Any] = description | {"parameters": parameters, "roles": _roles(parameters)}
+        signature = Signature(label, **fields)
         if "y" not in signature.roles or not {"X", "K"} & set(signature.roles):
             raise signature.refusal("its parameters do not name the data")
         for p in parameters:
@@ -89,7 +90,7 @@ class Signature:
 
     def number(self, role: str) -> float | None:
         """The parameter's default, if it is a number."""
-        default = self.roles[role].default if role in self.roles else None
+        default: Any = self.roles[role].default if role in self.roles else None
         return float(default) if type(default) in (int, float) else None
 
     def is_called(self, pattern: str) -> bool:

@@ -59,10 +59,12 @@ def cases(scope: Scope, names: tuple[str, ...] | None = None) -> st.SearchStrate
     possible = [family for family in wanted if any(generate(family, scope, seed) for seed in range(4))]
     if not possible:
         raise InputError("no problem of these families lies in the domain")
-    built = st.builds(generate, st.sampled_from(possible), st.just(scope), _SEEDS).filter(lambda case: case is not None)
+    built: Any = st.builds(generate, st.sampled_from(possible), st.just(scope), _SEEDS).filter(
+        lambda case: case is not None
+    )
     if names is not None or not _can_list(scope):
-        return built  # type: ignore[return-value]
-    return st.one_of(_listed(scope).filter(lambda case: case in scope.domain), built)  # type: ignore[arg-type]
+        return built
+    return st.one_of(_listed(scope).filter(lambda case: case in scope.domain), built)
 
 
 def _can_list(scope: Scope) -> bool:

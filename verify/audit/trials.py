@@ -17,7 +17,8 @@ from verify.audit.process import Limit, Outcome, Worker
 from verify.problems import LeastSquares
 
 UNFINISHED = "did not finish"
-REFUSED = "were refused with a clear error"
+REFUSED = "it refused with a clear error"
+UNCONVERGED = "it left unconverged, being hard or badly scaled"
 UNDECIDED = "could not be decided either way"
 
 PATIENCE = 4.0
@@ -26,6 +27,7 @@ MOST_PATIENCE = 12.0
 
 _HARD = 8000
 """Beyond this many steps of textbook SMO, a cap on iterations is no fault."""
+_B_ONLY = 5e-3
 _LONG_RUN = 50_000
 _GAVE_UP = re.compile(r"converge|max\w*[ _]?(number of )?iter|iteration limit|solver\b.*fail|inaccurate", re.IGNORECASE)
 _SINGULAR = re.compile(r"singular|rank|collinear|dependent|determined|invertible|condition|fewer|more (rows|col)", re.I)
@@ -47,6 +49,13 @@ class Trial:
         if self.answer is None:
             raise ValueError("the trial has no answer")
         return self.answer
+
+    @property
+    def only_b_is_wrong(self) -> bool:
+        """It breaks the KKT conditions, and another b would meet them."""
+        if not self.fault("kkt") or self.solution.alpha is None:
+            return False
+        return self.certificate.valid_b(_B_ONLY) is not None
 
     def fault(self, check: str) -> Fault | None:
         return next((fault for fault in self.faults if fault.check == check), None)
@@ -118,12 +127,12 @@ def _judge_result(convention: Convention, case: Case, outcome: Outcome, toleranc
         answer = read(convention.layout, outcome.parts, case)
     except Unreadable as error:
         if _admits_it(case, outcome.warnings):
-            return Trial(case, outcome, excuse=UNFINISHED)
+            return Trial(case, outcome, excuse=UNCONVERGED)
         return Trial(case, outcome, faults=(Fault("finite", f"its result is no answer: {error}"),))
     found = checks.assess(case, answer, tolerance)
     trial = Trial(case, outcome, answer, found.faults, certificate=found.certificate)
-    if found.faults and _ran_out_of_iterations(trial, tolerance):
-        return replace(trial, faults=(), excuse=UNFINISHED)
+    if found.faults and _ran_out_of_iterations(trial, convention.steps):
+        return replace(trial, faults=(), excuse=UNCONVERGED)
     if not trial.fault("finite"):
         exact_labels = convention.signature.scikit_learn or convention.any_labels
         wrong = list(checks.prediction_faults(case, answer, outcome.predictions, tolerance, exact_labels))
@@ -137,7 +146,7 @@ def _excuse_error(case: Case, outcome: Outcome) -> str | None:
     if outcome.status != "raised":
         return None
     if _admits_it(case, [outcome.error]):
-        return UNFINISHED
+        return UNCONVERGED
     if not outcome.deliberate:
         return None
     if isinstance(case.problem, LeastSquares):
@@ -157,16 +166,14 @@ def _is_hard(case: Case) -> bool:
     return case.n <= 3000 and pair_steps(case.problem, _HARD) == _HARD
 
 
-def _ran_out_of_iterations(trial: Trial, tolerance: float | None) -> bool:
+def _ran_out_of_iterations(trial: Trial, usual_steps: int) -> bool:
     """A cap on iterations that binds only on hard problems is the solver's own time-out."""
-    case, outcome = trial.case, trial.outcome
+    case, outcome, check = trial.case, trial.outcome, trial.faults[0].check
     if _admits_it(case, outcome.warnings):
         return True
-    if isinstance(case.problem, LeastSquares) or not (trial.fault("kkt") or trial.fault("feasibility")):
+    if isinstance(case.problem, LeastSquares) or check == "weights" or (check != "kkt" and case.well_scaled):
         return False
-    if trial.fault("kkt") and trial.answer is not None and trial.answer.alpha is not None:
-        if trial.certificate.valid_b(checks.allowed(case, tolerance) / 10) is not None:
-            return False
-    elif trial.fault("feasibility") and case.well_scaled:
-        return False
-    return (not case.well_scaled and outcome.steps >= _LONG_RUN) or _is_hard(case)
+    if trial.only_b_is_wrong:
+        return _is_hard(case)
+    ran_long = outcome.steps >= min(_LONG_RUN, 3 * usual_steps or _LONG_RUN)
+    return (ran_long and not case.well_scaled) or _is_hard(case)

@@ -18,6 +18,7 @@ def diagnose(check: str, shrunk: Trial, others: list[Trial], judged: int, seen: 
     """`others` failed the same check; `seen` counts the traits of all the `judged` problems."""
     trials = [shrunk, *(trial for trial in others[:6] if trial.case.n <= 600 and trial is not shrunk)]
     place = shrunk.outcome.place
+    cause: str | None
     if check in ("terminates", "no-crash"):
         cause = place and f"it was {'still running' if check == 'terminates' else 'stopped'} at {place}"
     elif check in ("predict", "decision-function"):

@@ -5,9 +5,11 @@ from collections import Counter
 import numpy as np
 
 from verify.audit.cases import SIGNS, condition, is_rank_deficient
+from verify.audit.difficulty import pair_steps
 from verify.audit.trials import Trial
 from verify.problems import SVM, LeastSquares
 
+_MANY_STEPS = 100
 _CHANCE = 0.01
 """A trait is named only if this is the most chance that so many failures share it by luck."""
 
@@ -65,15 +67,21 @@ def circumstance(shrunk: Trial, failures: list[Trial], judged: int, seen: Counte
         return f"the problem is badly scaled, with {_scaling(shrunk)}"
     if not judged:
         return None
+    if case.n > 40:
+        return f"it fails only at larger n: no failing problem was found with fewer than {case.n} points"
+    if (d := case.problem.X.shape[1]) > 8:
+        return f"it fails only at larger d: no failing problem was found with fewer than {d} features"
     shared = [trait for trait in traits(shrunk) if all(trait in traits(failure) for failure in failures)]
-    # A trait of the shrunk case is one more piece of evidence, since shrinking tried to remove it.
+    # The shrunk case is one more piece of evidence, since shrinking tried to remove each trait.
     rare = [trait for trait in shared if (seen[trait] / judged) ** (len(failures) + 1) <= _CHANCE]
     if rare and len(failures) > 1:
         return f"of the problems tried, it fails only when {min(rare, key=lambda trait: seen[trait])}"
-    if case.n > 20:
+    if isinstance(case.problem, SVM) and shrunk.fault("kkt"):
+        steps = min(pair_steps(trial.case.problem, _MANY_STEPS * 40) for trial in (shrunk, *failures))
+        if steps >= _MANY_STEPS:
+            return f"it fails only after many iterations: on problems that take textbook SMO {steps} steps or more"
+    if case.n > 12:
         return f"it fails only at larger n: no failing problem was found with fewer than {case.n} points"
-    if (d := case.problem.X.shape[1]) > 5:
-        return f"it fails only at larger d: no failing problem was found with fewer than {d} features"
     return None
 
 
@@ -85,7 +93,7 @@ def _scaling(trial: Trial) -> str:
         facts.append(f"an offset of {sizes[far].max():.3g} beside a spread of {spreads[far].max():.3g}")
     elif sizes.any() and sizes.max() > 300 * sizes[sizes > 0].min():
         facts.append(f"features of sizes {sizes[sizes > 0].min():.1g} and {sizes.max():.1g}")
-    elif not 0.05 <= sizes.max() <= 15:
+    elif sizes.any() and not 0.05 <= sizes.max() <= 15:
         facts.append(f"features of size {sizes.max():.1g}")
     if isinstance(problem, SVM):
         facts.append(f"C = {problem.C:g}")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from verify.problems import SVM
 from verify.problems.intervals import Array
@@ -13,8 +12,13 @@ Gram = Callable[[SVM, Array], Array]
 """Takes a problem and some points, and gives the kernel between those and the problem's."""
 
 
-def _gaussian(exponent: Callable[[Array, float], Array], metric: str = "sqeuclidean") -> Gram:
-    return lambda problem, Z: np.exp(-exponent(cdist(Z, problem.X, metric), problem.kernel.gamma_for(problem.X)))
+def _distances(Z: Array, X: Array, power: int = 2) -> Array:
+    """Σ|z − x|^power between each row of Z and each row of X."""
+    return np.array([(np.abs(X - z) ** power).sum(axis=1) for z in Z])
+
+
+def _gaussian(exponent: Callable[[Array, float], Array], power: int = 2) -> Gram:
+    return lambda problem, Z: np.exp(-exponent(_distances(Z, problem.X, power), problem.kernel.gamma_for(Z)))
 
 
 def _with(**fields: object) -> Gram:
@@ -30,14 +34,14 @@ def slips(name: str) -> dict[str, Gram]:
     if name == "rbf":
         found |= {
             "the kernel has ‖x − z‖ where ‖x − z‖² is meant (a stray square root)": _gaussian(
-                lambda distance, gamma: gamma * distance, "euclidean"
+                lambda square, gamma: gamma * np.sqrt(square)
             ),
             "the kernel is exp(−γ‖x − z‖²/2)": _gaussian(lambda square, gamma: gamma * square / 2),
             "the kernel is exp(−2γ‖x − z‖²)": _gaussian(lambda square, gamma: 2 * gamma * square),
             "the kernel divides by gamma: exp(−‖x − z‖²/γ)": _gaussian(lambda square, gamma: square / gamma),
             "the kernel takes gamma for σ: exp(−‖x − z‖²/2γ²)": _gaussian(lambda square, gamma: square / 2 / gamma**2),
             "the kernel squares gamma": _gaussian(lambda square, gamma: gamma**2 * square),
-            "the kernel uses the 1-norm": _gaussian(lambda distance, gamma: gamma * distance, "cityblock"),
+            "the kernel uses the 1-norm": _gaussian(lambda distance, gamma: gamma * distance, power=1),
             "the kernel applies exp twice": lambda problem, Z: np.exp(_right(problem, Z)),
             "the kernel applies exp(−γ·) twice": _gaussian(lambda square, gamma: gamma * np.exp(-gamma * square)),
         }
@@ -46,8 +50,7 @@ def slips(name: str) -> dict[str, Gram]:
     if name == "poly":
         found |= {f"the kernel ignores degree and uses {value}": _with(degree=value) for value in (2, 3)}
         found["the kernel is a polynomial of x − z"] = lambda problem, Z: (
-            (problem.kernel.gamma_for(Z) * cdist(Z, problem.X, "sqeuclidean") + problem.kernel.coef0)
-            ** problem.kernel.degree
+            (problem.kernel.gamma_for(Z) * _distances(Z, problem.X) + problem.kernel.coef0) ** problem.kernel.degree
         )
     if name != "linear":
         found["the kernel is linear, whatever is asked for"] = _with(name="linear")

@@ -169,8 +169,7 @@ def _methods(first: Trial) -> Iterator[tuple[str, Method]]:
         yield "y is centred", lambda p, w: _minimiser(replace(p, y=p.y - p.y.mean()))
     ratio = _nearest_truncation(problem, given)[0]
     yield (
-        f"a rank cut-off drops a singular value of {ratio:.1g} times the largest"
-        + (", as a pseudo-inverse of the normal equations XᵀX does" if 1e-12 < ratio < 4e-8 else ""),
+        f"a rank cut-off drops a singular value of {ratio:.1g} times the largest, which is {ratio**2:.1g} in XᵀX",
         lambda p, w: _nearest_truncation(p, w)[1],
     )
     if np.isfinite(hidden := _implied_penalty(problem, given)) and hidden > 0:

@@ -45,7 +45,7 @@ class Draw:
         self.rng = np.random.default_rng(seed)
 
     def pick(self, options: Sequence[Option]) -> Option:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]
 
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -129,8 +130,8 @@ def _extreme_penalty(draw: Draw, problem: LeastSquares) -> LeastSquares:
     return replace(problem, X=problem.X * (np.sqrt(penalty) if draw.chance(0.5) and penalty else 1), penalty=penalty)
 
 
-def _family(name: str, series: str, columns: Design, n: tuple = (5, 16), d: tuple = (1, 4), **how: object) -> Family:
-    return Family(name, series, partial(_build, columns=columns, **how), n, d)  # type: ignore[arg-type]
+def _family(name: str, series: str, columns: Design, n: tuple = (5, 16), d: tuple = (1, 4), **how: Any) -> Family:
+    return Family(name, series, partial(_build, columns=columns, **how), n, d)
 
 
 FAMILIES = (

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -196,7 +197,7 @@ def _with_gamma(problem: SVM, gamma: float) -> Kernel:
 def _rescaled(scales: tuple[float, ...], draw: Draw, problem: SVM) -> SVM:
     """The same problem in other units, so it takes the same steps, and only absolute thresholds can tell."""
     scale, kernel = draw.pick(scales), problem.kernel
-    C = min(problem.C / scale**2, 1e8) if kernel.name == "linear" and not problem.hard else problem.C
+    C = min(problem.C / scale**2, 1e7) if kernel.name == "linear" and not problem.hard else problem.C
     gamma = kernel.gamma_for(problem.X) / scale**2
     return replace(problem, X=problem.X * scale, C=max(C, 1e-6), kernel=_with_gamma(problem, gamma))
 
@@ -220,7 +221,7 @@ def _extreme_gamma(draw: Draw, problem: SVM) -> SVM | None:
     return replace(problem, kernel=_with_gamma(problem, gamma)) if problem.kernel.name == "rbf" else None
 
 
-def _inside_tube(draw: Draw, problem: SVM) -> SVM:
+def _inside_tube(draw: Draw, problem: SVR) -> SVM:
     spread = draw.pick((0, 0.2, 0.9)) * draw.rng.uniform(-0.5, 0.5, len(problem.y))
     return replace(problem, y=spread + draw.pick((0, 2)), epsilon=draw.scope.domain.nearest("epsilon", 0.5))
 
@@ -230,13 +231,11 @@ def _far_targets(draw: Draw, problem: SVM) -> SVM | None:
 
 
 _MAIN = ("linear", "rbf")
-_MILD = {"C": (0.5, 10), "kernels": _MAIN}
+_MILD: dict[str, Any] = {"C": (0.5, 10), "kernels": _MAIN}
 
 
-def _family(
-    name: str, series: str, points: Arrangement, n: tuple = (4, 16), d: tuple = (1, 4), **how: object
-) -> Family:
-    return Family(name, series, partial(_build, points=points, **how), n, d)  # type: ignore[arg-type]
+def _family(name: str, series: str, points: Arrangement, n: tuple = (4, 16), d: tuple = (1, 4), **how: Any) -> Family:
+    return Family(name, series, partial(_build, points=points, **how), n, d)
 
 
 @cache
@@ -266,12 +265,13 @@ def families(kind: str) -> tuple[Family, ...]:
             for n in (70, 135, 265, 520, 1030)
         ),
         extreme("small C", points=gaussian, C=(1e-6, 3e-3)),
-        extreme("large C", points=conflicting, n=(2, 5), C=(2e3, 1e5), stiffness=1e6, kernels=_MAIN),
-        extreme("small features", points=gaussian, distort=partial(_rescaled, (1e-2, 1e-3, 1e-4)), **_MILD),
+        extreme("large C", points=conflicting, n=(2, 5), C=(2e3, 2e4), stiffness=1e6, kernels=_MAIN),
+        extreme("small features", points=gaussian, distort=partial(_rescaled, (1e-2, 1e-3, 3e-4)), **_MILD),
         extreme("large features", points=gaussian, distort=partial(_rescaled, (30.0, 100.0, 300.0)), **_MILD),
         extreme("offset", points=separable, distort=_offset, C=(3, 10), kernels=_MAIN),
         extreme("small features", points=gaussian, distort=partial(_scaled, (1e-3, 1e-6)), **_MILD),
         extreme("offset", points=gaussian, distort=_offset, **_MILD),
+        extreme("large C", points=conflicting, n=(2, 2), C=(1e5, 1e7), stiffness=1e8, kernels=_MAIN),
         extreme("uneven features", points=separable, d=(2, 4), distort=_uneven, C=(0.1, 1), kernels=_MAIN),
         extreme("extreme gamma", points=gaussian, distort=_extreme_gamma, C=(0.5, 10), kernels=("rbf",)),
     )
@@ -285,6 +285,6 @@ def families(kind: str) -> tuple[Family, ...]:
         *shared,
         _family("hard margin", "small", separable, (2, 16), C=(math.inf, math.inf), kernels=_MAIN),
         _family("medium", "medium", separable, (21, 70), (2, 12), C=(1, 100), stiffness=2000),
-        extreme("large C", points=separable, C=(2e3, 1e5), stiffness=1e7, kernels=_MAIN),
+        extreme("large C", points=separable, C=(2e3, 2e4), stiffness=1e7, kernels=_MAIN),
         extreme("large features", points=separable, distort=partial(_scaled, (30.0, 300.0)), C=(1, 1), kernels=_MAIN),
     )

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parent), "<frozen")
+_LIBRARY_CALL = 2
 _COMPREHENSIONS = frozenset({"<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>"})
 # Python's importer, numba's compiler and JAX's.
 _SETUP = frozenset({"_find_and_load", "_compile_for_args", "backend_compile"})
@@ -59,11 +60,12 @@ class Meter:
 
         def on_call(frame: FrameType, event: str, arg: Any) -> Any:
             nonlocal steps
-            steps += 1
+            code = frame.f_code
+            own = is_own(code.co_filename, home)
+            steps += 1 if own else _LIBRARY_CALL
             if steps > limit:
                 return self._stop(frame)
-            code = frame.f_code
-            return on_line if is_own(code.co_filename, home) and code.co_name not in _COMPREHENSIONS else None
+            return on_line if own and code.co_name not in _COMPREHENSIONS else None
 
         self._count = lambda: steps
         sys.settrace(on_call)
