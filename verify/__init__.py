@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "InputError": "verify.errors",
+    "Objective": "verify.objective",
     "audit_solver": "verify.audit",
     "check_notes": "verify.notes",
     "fit_file": "verify.fit",

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg, optimize
 
 from solvers.least_squares import factors, loops
@@ -63,7 +64,7 @@ def refuse_overflow(coefficients: Array) -> None:
         raise ValueError("The coefficients overflow float64. Change the units of X or y.")
 
 
-def nonnegative_support(design: Design, y: Array) -> Array:
+def nonnegative_support(design: Design, y: Array) -> NDArray[np.bool_]:
     """Which coefficients are not zero at the minimum over w ≥ 0, by Lawson and Hanson's active-set method."""
     A, centred = design.matrix(), _standardise_targets(design, y[:, None])[3][:, 0]
     if design.penalty.any():

@@ -112,7 +112,7 @@ class Design:
         d = self.X.shape[1]
 
         def absorb(triangle: Array, block: Array) -> Array:
-            return np.linalg.qr(np.vstack([triangle, block]), mode="r")
+            return np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
 
         def factor(rows: slice) -> Array:
             return reduce(absorb, (block for _, block in self._blocks(rows, max(1024, 8 * d))), np.empty((0, d)))

@@ -122,7 +122,7 @@ def orthogonal(design: Design, root: Array) -> Iterator[Factor]:
 
     def restricted_to(basis: Array) -> Factor:
         image = np.vstack([root @ basis, damping[:, None] * basis]) if damping.any() else root @ basis
-        upper = np.linalg.qr(image, mode="r")
+        upper = np.asarray(np.linalg.qr(image, mode="r"))
         return Factor(lambda g: basis @ _solve(upper, basis.T @ g), norms, slack, rank, root, "svd")
 
     if rank == len(norms):

@@ -91,8 +91,8 @@ def _expand(basis: _Basis, powers: Array, solutions: Array) -> Array:
 
 
 def _rounded_sum(parts: list[tuple[Any, Any]]) -> list[float]:
-    totals = sum(factor * coefficients for factor, coefficients in parts)
-    sizes = sum(abs(factor * coefficients) for factor, coefficients in parts)
+    products = np.array([factor * coefficients for factor, coefficients in parts])
+    totals, sizes = products.sum(axis=0), np.abs(products).sum(axis=0)
     return [_to_float(total) if abs(total) * 10**28 > size else 0.0 for total, size in zip(totals, sizes, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """Solve the dual in float64 by solving parts of it: the variables still in play, or a working set that fits memory."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from solvers.svm.rough import RoughProducts
 
 POLISH = 1e-7
 """The finest KKT residual ever aimed at, as a share of the tolerance."""
-T = dict(whole=3000, ws=640, top=0.1, loose=0.2, shrink=0.8, deep=0.05, chunk=2.0, kappa=0.25, pw=0.5)
+T = dict(first=30, ratio=10, ctol=0.03, pat=40, whole=3000, ws=640, top=0.1, loose=0.2, shrink=0.8, deep=0.05, chunk=2.0, kappa=0.25, pw=0.5)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Descent:
         self._rough: RoughProducts | None = None
         self._work = 0.0
         """Spent on pair steps since pivots last failed to finish."""
-        self._patience = 40.0 * (size + 200) * (min(size, 2000) + 200)
+        self._patience = T["pat"] * (size + 200) * (min(size, 2000) + 200)
 
     @cached_property
     def _draws(self) -> np.random.Generator:
@@ -71,11 +71,30 @@ class Descent:
     def run(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         """Meet the tolerance, as far as rounding error allows."""
         self._rough = RoughProducts.of(gram)
+        if not dual.beta.any():
+            self._climb(gram, dual)
         if self._rough is not None:
             self._close_gap(gram, dual, 0.9 * tolerance)
             self._rough = None
             dual.residual[:] = dual.target - gram.times(dual.beta)
         self._close_gap(gram, dual, tolerance)
+
+    def _climb(self, gram: Gram, dual: Dual) -> None:
+        """Approach a large C through smaller ones. Scaling β carries every variable at a bound along in one move,
+        where pair steps would need a number of moves in proportion to C·max|K|.
+        """
+        scale = float(np.abs(dual.target).max())
+        cap = T["first"] * scale / (gram.kernel.bound(gram.source.reach) or 1.0)
+        largest = float(np.maximum(dual.upper, -dual.lower).max())
+        while 0 < T["ratio"] * cap <= largest and self.steps_left > 0 and noise(gram, dual) < scale * T["ctol"]:
+            lower, upper = (np.clip(bound * (1 if dual.hard else cap / largest), -cap, cap) for bound in (dual.lower, dual.upper))
+            stage = replace(dual, lower=lower, upper=upper)  # It shares β and the residual.
+            stage.rescale()
+            self._solve(gram, stage, scale * T["ctol"])
+            if np.abs(dual.beta).max() < cap / 2:
+                break
+            cap *= T["ratio"]
+        dual.rescale()
 
     def _close_gap(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         """Go on past the tolerance while the duality gap, which grows with C, is too wide."""

@@ -87,6 +87,9 @@ class Dual:
         target, lower, upper = self.target[chosen], self.lower[chosen], self.upper[chosen]
         return Dual(target, lower, upper, self.epsilon, self.beta[chosen], self.residual[chosen])
 
+    def rescale(self) -> None:
+        rescale(self.beta, self.residual, self.target, self.lower, self.upper, self.epsilon)
+
     def slopes(self) -> np.ndarray:
         """Two rows: the gain per unit rise of each β, and the loss per unit fall; −∞ and +∞ at the bounds.
 

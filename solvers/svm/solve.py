@@ -7,7 +7,7 @@ import numpy as np
 from solvers.svm import extended
 from solvers.svm.active_set import ActiveSet, Unbounded
 from solvers.svm.decomposition import POLISH, Descent, Settings, noise
-from solvers.svm.dual import Dual, rescale
+from solvers.svm.dual import Dual
 from solvers.svm.gram import Gram
 
 SMALL = 200
@@ -52,7 +52,7 @@ def _start_from(gram: Gram, dual: Dual, start: np.ndarray) -> None:
     dual.residual -= gram.times(start)
     balanced = abs(start.sum()) <= 1e-12 * np.abs(start).sum()
     if balanced and noise(gram, dual) < 1e-9:
-        rescale(dual.beta, dual.residual, dual.target, dual.lower, dual.upper, dual.epsilon)
+        dual.rescale()
     else:  # Rows have changed class or lost their weight, or the start's rounding error would outlive it.
         dual.beta[:], dual.residual[:] = 0.0, dual.target
 
@@ -60,7 +60,7 @@ def _start_from(gram: Gram, dual: Dual, start: np.ndarray) -> None:
 def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
     """Pivot on kernel values in double-double, then see what rounding β to float64 costs."""
     settings, size = descent.settings, len(gram)
-    if dual.hard or not noise(gram, dual) < np.abs(dual.target).max():
+    if dual.hard:
         dual.beta[:] = 0.0
     dual.balance()
     rounding = gram.kernel.precise_rounding(gram.source.reach)
@@ -72,7 +72,10 @@ def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
     last = min(descent.steps + 200 * size + 1000, settings.max_steps)
     arithmetic = 64 * extended.EPS**2 * gram.kernel.bound(gram.source.reach)
     while descent.steps < last:
-        if not method.pivot(max(POLISH * settings.tolerance, arithmetic * np.abs(method.beta.real).sum())):
+        mass = np.abs(method.beta.real).sum()
+        if dual.hard and rounding * mass > np.abs(dual.target).max():
+            raise Unbounded
+        if not method.pivot(max(POLISH * settings.tolerance, arithmetic * mass)):
             break
         descent.steps += 1
         gram.workers.check()

@@ -156,6 +156,13 @@ def test_optimal_weights_are_never_accused(regression):
                 assert moved.primal.lo * (1 - moved.gap.hi) <= optimum.objective.hi * (1 + 1e-15)
 
 
+def test_interior_point_weights_are_not_accused():
+    # The pair with both labels makes the objective 2C, so a relative gap of 1e-7 still leaves w at 0.05, not at 0.
+    problem = SVC([0, 0, 2], [1, -1, -1], 1e4)
+    assert not certify_weights(problem, [-0.05], -1).kkt.exceeds(1e-2)
+    assert certify_weights(problem, [0.05], -1).kkt.exceeds(1e-2)
+
+
 def test_memory_is_bounded():
     X, y = noisy(4000)
     tracemalloc.start()

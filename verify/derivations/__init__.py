@@ -1,1 +1,5 @@
 """The bundled mathematics: Markdown pages that `mlverify notes` checks, and the formulas that they yield."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent

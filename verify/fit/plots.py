@@ -36,7 +36,7 @@ def draw(path: Path, settings: Settings, trained: Trained, data: Dataset, y: Arr
         points = _boundary(axes, trained, data, y, classes, shown) if classes else _curve(axes, trained, data, shown)
         if settings.is_svm:
             ringed = points[np.intersect1d(shown, trained.estimator.support_)].T
-            axes.scatter(*ringed, s=4 * _size(shown), c="none", ec="black", lw=0.6, label="support vector")
+            axes.scatter(ringed[0], ringed[1], s=4 * _size(shown), c="none", ec="black", lw=0.6, label="support vector")
         values = [f"{name} {value:.4g}" if name != "kernel" else value for name, value in trained.parameters.items()]
         sample = f" ({len(shown):,} of {len(y):,} rows drawn)" if len(shown) < len(y) else ""
         figure.suptitle(", ".join([settings.model, *values]) + sample)

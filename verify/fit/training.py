@@ -111,7 +111,7 @@ def _grid(settings: Settings, Z: Array, y: Array) -> dict[str, list[float]]:
     """The values to try for each open parameter, in step with the units of the features and the target."""
     variances = Z.var(axis=0)
     variances = variances[variances > 0] if variances.any() else np.ones(1)
-    sizes = {"alpha": float(variances.mean()) * len(Z), "C": 1.0, "gamma": _defaults(settings, Z).get("gamma")}
+    sizes = {"alpha": float(variances.mean()) * len(Z), "C": 1.0, "gamma": _defaults(settings, Z).get("gamma", 1.0)}
     if settings.model == "svr":
         sizes["C"] *= float(y.std()) or 1.0
     if not settings.has_gamma:

@@ -47,6 +47,7 @@ class _Thread:
     links: int = 0
     spoilt: bool = False
     """Whether a link was refuted."""
+    defines: Head | None = None
     waiting: Head | None = None
     """A symbol whose definition could not be read, and which takes the next side that can."""
 
@@ -182,11 +183,21 @@ class Chains:
             return noted("refuted", slip)
         if defining or sign.note in ("!", "set", "def"):
             context, thread = replace(context, role="assume" if defining else "constraint"), replace(thread, links=0)
+        if kind == "=" and head is None and not thread.links and (objective := forms.objective_of(left, self.scope)):
+            return self._define(objective, right, thread, False, "the objective of a problem")
+        if kind == "=" and head and head.parameters and thread.links and not forms.is_defined(head, self.scope):
+            thread = replace(thread, links=0) if atoms(right) and not thread.differentiates else thread
         if kind == "=" and head is not None and not thread.links:
             return self._equated(head, left, right, thread, context)
         if kind == "=" and (named := self._naming(left, right, thread, context)):
             return named
-        return self._relation(Holds(kind, left, right), thread, context)
+        judgement = self._relation(Holds(kind, left, right), thread, context)
+        known = self.scope.definition(thread.defines.atom) if thread.defines else None
+        if thread.defines and known and kind == "=" and judgement.step.verdict in ("assumed", "unread"):
+            wanted = names(*thread.defines.parameters or ())
+            if wanted <= names(right) and not wanted <= names(*self.scope.unfolded([known.body])):
+                self.scope.define(thread.defines.defined_as(right, firm=False))  # This side shows the dependence.
+        return judgement
 
     def _is_update(self, left: s.Node, right: s.Node, head: Head | None, kind: str) -> bool:
         if kind == ":=" and head is not None and head.parameters is None and forms.is_circular(head, right, self.scope):
@@ -264,7 +275,7 @@ class Chains:
         step = judgement.step
         old = self.scope.definition(head.atom)
         if step.verdict in ("proved", "conditional", "tested"):
-            if old is not None and head.parameters not in (None, old.parameters) and step.assumptions:
+            if old and head.parameters and len(head.parameters) != len(old.parameters or ()) and step.assumptions:
                 self.scope.definitions[head.atom.name][head.atom.key, True] = head.defined_as(holds.right, False)
             return judgement
         closed = context.plain and (judgement.reading is None or judgement.reading.declared)
@@ -286,7 +297,7 @@ class Chains:
         if head.parameters is not None:
             self.ledger.move_on()
         scope.define(head.defined_as(body, firm))
-        self._last = Holds("=", body, body)
+        thread.defines, self._last = head, Holds("=", body, body)
         subject = head.atom if head.parameters is None else body
         judgement = self._well_formed(Holds("=", subject, subject), noted("assumed", message), None)
         if judgement.step.verdict != "assumed":
@@ -334,8 +345,13 @@ class Chains:
             return noted("assumed", "stated before")
         bound = _is_bound(holds) and not any(scope.definitions[name] for name in names(*holds.trees))
         chained = thread.links > 0 and holds.sign == "=" and bool(atoms(holds.right))
-        if (role == "assume" and not chained) or (bound and role in _GIVEN and (not thread.links or _is_bound(holds))):
-            self._declare_scalar(holds) if bound and role != "constraint" else None
+        if thread.differentiates and holds.sign == "=" and role in _GIVEN and not is_zero(holds.right):
+            context = replace(context, role="")
+        elif (role == "assume" and not chained and not thread.differentiates) or (bound and role in _GIVEN):
+            if bound and role != "constraint":
+                self._declare_scalar(holds)
+            elif not bound and self.proving and (identity := self.judge.identity(holds)):
+                return identity
             self.ledger.assume(holds, firm=role != "constraint", passing=role == "case")
             return self._well_formed(
                 holds, noted("assumed", "a constraint" if role == "constraint" else "an assumption"), context

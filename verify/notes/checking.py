@@ -27,6 +27,8 @@ def check_notes(
     if not time_limit > 0:
         raise InputError(f"the time limit must be above 0 seconds, not {time_limit}")
     found = find_documents(paths)
+    if len(found) == 1:
+        return NotesReport((_check(_load(found[0]), time_limit, progress),))
     reports = []
     for report in spread(partial(_check, time_limit=time_limit), map(_load, found)):
         reports.append(report)
@@ -48,11 +50,11 @@ def _load(path: str) -> Document | FileReport:
         return FileReport(path, error=str(error))
 
 
-def _check(document: Document | FileReport, time_limit: float) -> FileReport:
+def _check(document: Document | FileReport, time_limit: float, progress: Progress | None = None) -> FileReport:
     if isinstance(document, FileReport):
         return document
     page = Page(document, time_limit)
-    steps = page.check()
+    steps = page.check(progress)
     return FileReport(document.path, steps, remarks=tuple(page.remarks), passages=passages(document))
 
 

@@ -12,6 +12,7 @@ from verify.notes.notation.atoms import (
     is_letter,
     letter_of,
     names,
+    product,
     unbracketed,
     unraised,
     walk,
@@ -53,6 +54,13 @@ def head_of(tree: s.Node, scope: Scope) -> Head | None:
         counts = scope.conventions.sizes | set("ijk") | scope.fixed
         return Head(tree) if tree.indices or tree.bold or tree.capital or tree.name not in counts else None
     return None
+
+
+def objective_of(tree: s.Node, scope: Scope) -> Head | None:
+    """The W(α) of max_α W(α) = …, which defines W unless the page has done so."""
+    first, *rest = factors(tree)
+    head = head_of(product(rest), scope) if isinstance(first, s.Big) and first.kind in ("min", "max") and rest else None
+    return head if head and not head.atom.indices and not is_defined(head, scope) else None
 
 
 def _is_scalar(atom: Atom, scope: Scope) -> bool:

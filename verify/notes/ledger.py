@@ -31,6 +31,7 @@ class Ledger:
             {letter: scope.spans[letter] for letter in letters if letter in scope.spans and firm},
             scope.passage if passing else None,
         )
+        fact.born = scope.passage
         scope.retire(old for old in scope.about(fact.names) if _supersedes(fact, old))
         scope.assume(fact)
         self._recent = [*self._recent[-8:], fact]
@@ -55,7 +56,7 @@ def _supersedes(new: Fact, old: Fact) -> bool:
     if not isinstance(new.condition, Holds) or not isinstance(old.condition, Holds):
         return False
     if old.firm:
-        return new.firm and new.section != old.section and _same_subject(new.condition, old.condition)
+        return new.firm and new.born != old.born and not new.passage and _same_subject(new.condition, old.condition)
     if new.solves is not None and new.solves == old.solves:
         return True
     if _same_subject(new.condition, old.condition):

@@ -1,8 +1,9 @@
 """Walk a document sentence by sentence, keeping its scope and collecting its steps."""
 
-from verify.findings import Step
+from verify.findings import Progress, Step
 from verify.notes.chains import Chains, Context
 from verify.notes.declarations import Declared, declared_by, index_ranges
+from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
 from verify.notes.judging.verdicts import Judge, noted
 from verify.notes.notation.atoms import names
@@ -29,8 +30,8 @@ class Page:
         self._loaded = self._ignoring = False
         self._ignored: Formula | None = None
 
-    def check(self) -> tuple[Step, ...]:
-        for part in self.parts:
+    def check(self, progress: Progress | None = None) -> tuple[Step, ...]:
+        for done, part in enumerate(self.parts, start=1):
             match part:
                 case Command():
                     self._command(part)
@@ -46,6 +47,8 @@ class Page:
                     self.chains.new_section()
                 case Sentence():
                     self._sentence(part)
+            if progress is not None:
+                progress("Checking notes", done, len(self.parts))
         return tuple(step for _, step in sorted(self._steps, key=lambda pair: pair[0]))
 
     def _command(self, command: Command) -> None:
@@ -68,7 +71,6 @@ class Page:
         for one in said:
             if one not in concluded:
                 self._take(one, sentence)
-        self._loaded |= _hides_a_condition(sentence)
         main = next((k for k, m in enumerate(rest) if m.is_relation and (m.formula.display or not m.role)), len(rest))
         early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and _qualifies(m, rest)]
         for mention in (*rest[:main], *early, *(m for m in rest[main:] if not any(m is e for e in early))):
@@ -76,6 +78,7 @@ class Page:
         for one in concluded:
             if one.mention.role != "goal":
                 self._take(one, sentence)
+        self._loaded |= _hides_a_condition(sentence, self.scope)
         if sentence.words.strip() and not sentence.directive:
             self._previous = sentence
 
@@ -102,11 +105,17 @@ class Page:
             role = "" if mention.inherited else cues.role_of(lead)
             role = role if role in ("follows", "goal", "constraint", "assume") else ""
             role = "" if role == "assume" and not mention.formula.display else role
+        if cues.SETS_TO_ZERO.search(lead) and role in ("assume", "given") and mention.formula.display:
+            role = ""
         stated = self._previous.heading or any(m.role == "assume" for m in self._previous.mentions)
         offered = role in ("follows", "goal") or (mention.inherited and mention.formula.display)
-        offered |= not role and lead is not before and stated
-        plain = offered and not self._loaded and len(mention.gap.split()) <= _LONGEST_PLAIN_LEAD and lead.isascii()
+        offered |= not role and ((lead is not before and stated) or bool(cues.OFFERS.search(mention.gap)))
+        loaded = self._loaded or cues.is_loaded(mention.gap if self._explains(sentence, mention) else before)
+        plain = offered and not loaded and len(mention.gap.split()) <= _LONGEST_PLAIN_LEAD and lead.isascii()
         return Context(role, plain, lead, bool(cues.HEDGE.search(f"{lead} {mention.tail}")))
+
+    def _explains(self, sentence: Sentence, mention: Mention) -> bool:
+        return any(_spells_out(other, self.scope) for other in sentence.mentions if other.order < mention.order)
 
     def _ranges(self, mention: Mention) -> bool:
         spans = {} if mention.statement.arrows else index_ranges(mention.chain, self.scope)
@@ -143,10 +152,17 @@ def _qualifies(mention: Mention, mentions: list[Mention]) -> bool:
     return not any(other.role == "follows" or (other.inherited and other.formula.display) for other in later)
 
 
-def _hides_a_condition(sentence: Sentence) -> bool:
-    """Whether the words put a condition on the symbols that no formula in the sentence spells out."""
-    assumed = [m for m in sentence.mentions if m.role == "assume"]
-    if any(sign.kind != "in" for m in assumed for sign in m.chain.signs if sign.kind in ("=", ":=", "in")):
+def _spells_out(mention: Mention, scope: Scope) -> bool:
+    """Whether a formula can be the condition that its sentence speaks of. The definition of a function cannot."""
+    chain = mention.chain
+    if not chain.signs or chain.signs[0].kind == "in" or index_ranges(chain, scope):
         return False
-    words = cues.SPELT_OUT.sub("", sentence.words)
-    return bool(cues.LOADED.search(words)) or (cues.has_cue("assume", words) and not sentence.mentions)
+    head = head_of(chain.sides[0].tree, scope)
+    return head is None or (head.parameters is None and chain.signs[0].kind in ("=", ":="))
+
+
+def _hides_a_condition(sentence: Sentence, scope: Scope) -> bool:
+    """Whether the words put a condition on the symbols that no formula in the sentence spells out."""
+    if any(_spells_out(mention, scope) for mention in sentence.mentions):
+        return False
+    return cues.is_loaded(sentence.words) or (cues.has_cue("assume", sentence.words) and not sentence.mentions)

@@ -104,6 +104,8 @@ class Fact:
     spans: dict[str, Span] = field(default_factory=dict)
     passage: int | None = None
     """The passage at whose end it lapses, if it is one case among several."""
+    born: int = 0
+    """The passage in which it was stated."""
     recent: bool = True
     """Whether the page is still working on it: no new section or definition has come since."""
     serial: int = 0

@@ -3,6 +3,8 @@
 Call (w, b) a t-point if there are feasible multipliers that are 0 where the slack exceeds t, C where it is below −t,
 and whose w(a) = Σ aₖsₖxₖ is near w: Σⱼ Rⱼ|wⱼ − w(a)ⱼ| ≤ t, where Rⱼ is the reach of feature j. A dual solver that stops
 at a KKT tolerance of t returns a t-point, and so does a primal one that is within t of the optimum in that norm.
+An interior-point method never reaches the bounds, so a multiplier may also miss its bound by t²·primal/(10n·|slack|).
+
 One linear program gives both kinds of evidence: such multipliers, or a direction that proves that there are none
 (Farkas's lemma). Both are then checked in interval arithmetic.
 """
@@ -87,9 +89,19 @@ class _Answer:
         return (-self.slack[self.constraints.cap > 0]).max().item(least=0.0).lo if self.problem.hard else 0.0
 
     def box(self, t: float) -> tuple[Array, Array]:
-        """Bounds that the multipliers of any t-point meet."""
+        """The multipliers' bounds where every slack beyond t pins its multiplier."""
         cap = self.constraints.cap
         return np.where(self.slack.hi < -t, cap, 0.0), np.where(self.slack.lo > t, 0.0, cap)
+
+    def widest_box(self, t: float) -> tuple[Array, Array]:
+        """Bounds that the multipliers of any t-point meet."""
+        problem, (least, most) = self.problem, self.box(t)
+        objective = self.squared_norm * 0.5 if problem.hard else self.objective
+        share = Intervals.of(t) / problem.unit
+        miss = (share * share * objective / (10 * len(problem.y)) / abs(self.slack)).hi
+        return np.fmax((Intervals.of(least) - miss).lo, 0.0), np.fmin(
+            (Intervals.of(most) + miss).hi, self.constraints.cap
+        )
 
     def weights_of(self, multipliers: Array) -> Intervals:
         used = np.flatnonzero(multipliers)
@@ -148,7 +160,7 @@ class _Answer:
         leeway = (Intervals.of(np.abs(dw)) / np.where(dw != 0, self.reach, 1.0)).max()
         refuted = 0.0
         for _ in range(60):
-            least, most = self.box(t)
+            least, most = self.widest_box(t)
             lowest = (Intervals.of(np.where(gain > 0, least, most)) * gain).sum()
             if not lowest.lo > (along + leeway * t).hi:
                 break

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,8 @@ def power(base: Number, exponent: Number) -> Number:
     bits = base.height_bits() if isinstance(base, fmpq) else 1
     if bits * exponent.p > _MOST_BITS:
         raise Undefined
-    return base * base if exponent.p == 2 else base ** int(exponent.p)
+    # python-flint gives NaN for a power of a ball that holds zero, but not for a product.
+    return prod([base] * int(exponent.p)) if sign(base) is None else base ** int(exponent.p)
 
 
 def _root(number: Number, degree: int) -> Number:

@@ -112,7 +112,7 @@ class _Scope:
             case t.Trace(matrix):
                 return np.trace(value(matrix), axis1=-2, axis2=-1)
             case t.Norm(argument, "2"):
-                return np.sqrt((self._entries(argument) ** 2).sum(-1))
+                return np.sqrt(self._squares(argument))
             case t.Norm(argument, order):
                 return (np.sum if order == "1" else np.max)(abs(self._entries(argument)), axis=-1)
             case t.Identity(size):
@@ -149,14 +149,18 @@ class _Scope:
         array = self.value(term)
         return array.reshape((*array.shape[: self.depth], -1))
 
+    def _squares(self, term: t.Term) -> Array:
+        entries = self._entries(term)
+        return np.asarray((entries * entries).sum(-1), dtype=self.one.dtype)
+
     def _power(self, base: t.Term, exponent: t.Term) -> Any:
         if isinstance(exponent, t.Num) and exponent.value.denominator == 1:
             power = int(exponent.value)
             if isinstance(base, t.Norm) and base.order == "2" and power % 2 == 0:
-                return (self._entries(base.argument) ** 2).sum(-1) ** (power // 2)
-            return self.value(base) ** power
+                return _whole_power(self._squares(base.argument), power // 2)
+            return _whole_power(self.value(base), power)
         if isinstance(exponent, t.Var) and exponent.kind != "real":
-            return self.value(base) ** self.whole(exponent).astype(self.one.dtype)[(..., *(None,) * len(base.shape))]
+            return _whole_power(self.value(base), self.whole(exponent)[(..., *(None,) * len(base.shape))])
         return self.value(base) ** self.spread(exponent, len(base.shape))
 
     def _reduce(self, term: t.Reduce) -> Any:
@@ -176,6 +180,14 @@ class _Scope:
                 join = np.logical_and if isinstance(prop, c.And) else np.logical_or
                 return np.asarray(reduce(join, map(self._holds, parts)))
         raise ValueError("a case has a condition that is not a comparison")
+
+
+def _whole_power(base: Array, exponent: Any) -> Any:
+    return _by_products(base, exponent) if base.dtype == object else base**exponent
+
+
+# python-flint gives NaN for a power of a ball that holds zero, but not for a product.
+_by_products = np.frompyfunc(lambda base, power: reduce(mul, [base] * power) if power > 0 else base**power, 2, 1)
 
 
 def _extreme(which: str, first: Array, second: Array) -> Any:

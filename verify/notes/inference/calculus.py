@@ -49,6 +49,15 @@ def quotient(r: Reader, node: s.Fraction) -> Value | None:
     return _derivative(r, operator, operator.operand)
 
 
+def evaluated(r: Reader, node: s.Fraction, following: s.Node) -> Value | None:
+    """∂f/∂x (a), where the bracket holds the arguments of f."""
+    operator = operator_of(node)
+    call = call_at((*operator.operand, following)) if operator and len(operator.operand) == 1 else None
+    if operator and call and not call.raised and all(isinstance(item, Atom | s.Number) for item in call.arguments):
+        return _derivative(r, operator, (call.head, following)) if r.definition(call.head, called=True) else None
+    return None
+
+
 def operated(r: Reader, node: s.Node, run: Run) -> tuple[Value, Run]:
     """An operator acts on all that follows it, unless a function by name comes first, as in ∇f(x)ᵀd."""
     operator = operator_of(node)

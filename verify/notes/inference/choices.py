@@ -19,6 +19,10 @@ class Clash(Exception):
     """Shapes that do not fit, under the choices made. The message says which."""
 
 
+class SizeClash(Clash):
+    """Two sizes differ, and both were stated."""
+
+
 class Unsupported(Clash):
     """Shapes that may well be meant, but that terms cannot express."""
 
@@ -58,7 +62,7 @@ class Chooser:
 
 
 def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[float, Result]]:
-    """The results of `run`, each with how much more it costs than the best, up to `slack`. Raises if there are none."""
+    """The results of `run`, each with its cost, up to `slack` above the best. Raises if there are none."""
     order = count()
     pending: list[tuple[float, int, tuple[int, ...], list[Result]]] = [(0.0, next(order), (), [])]
     best: float | None = None
@@ -70,7 +74,7 @@ def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[fl
             return
         if finished:
             best = cost if best is None else best
-            yield cost - best, finished[0]
+            yield cost, finished[0]
         elif (runs := runs + 1) <= _MOST_RUNS:
             chooser = Chooser(script)
             try:
@@ -81,4 +85,4 @@ def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[fl
             for branch_cost, branch in chooser.branches:
                 heapq.heappush(pending, (branch_cost, next(order), branch, []))
     if best is None:
-        raise next((clash for clash in clashes if isinstance(clash, Unsupported)), clashes[0])
+        raise clashes[0]

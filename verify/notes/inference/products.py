@@ -9,7 +9,7 @@ from verify.notes.inference.choices import Clash
 from verify.notes.inference.functions import applied, power
 from verify.notes.inference.reader import Reader, size_named
 from verify.notes.inference.sizes import Later
-from verify.notes.inference.usage import POSITIVE_LETTERS, RANKS
+from verify.notes.inference.usage import KERNELS, POSITIVE_LETTERS, RANKS
 from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import (
     TOP,
@@ -29,7 +29,6 @@ from verify.notes.syntax import tree as s
 Run = tuple[s.Node, ...]
 
 _FEATURE_MAPS = {r"\phi", r"\varphi", r"\psi", r"\Phi", r"\Psi"}
-_KERNELS = {"k", "K", r"\kappa", r"\mathcal{K}"}
 _PROBABILITY = {r"\mathbb{E}", r"\mathbb{P}", r"\mathbb{V}", r"\mathcal{N}", r"\mathcal{O}", "O", "o"}
 _PROBABILITY |= {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "Pr", "Bias", "bias", "KL", "vec")}
 
@@ -92,6 +91,8 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
         return sums.big(r, first, run[1:])
     if calculus.is_operator(first):
         return calculus.operated(r, first, run[1:])
+    if isinstance(first, s.Fraction) and len(run) > 1 and (value := calculus.evaluated(r, first, run[1])):
+        return value, run[2:]
     head, on_head = unraised(first)
     if isinstance(head, s.Name) or (isinstance(head, s.Script) and isinstance(head.base, s.Name)):
         return _named(r, head, on_head, run[1:])
@@ -276,7 +277,7 @@ def _unknown_call(r: Reader, call: Call) -> Value:
         r.functions[slot] = tuple(map(r.size, lengths)), arguments
         r.notes[f"{shown(head)} is any smooth function"] = None
     sizes, earlier = r.functions[slot]
-    symmetric = head.name in _KERNELS and len(arguments) == 2 and arguments[0].rank == arguments[1].rank
+    symmetric = head.name in KERNELS and len(arguments) == 2 and arguments[0].rank == arguments[1].rank
     for first, second in (*zip(earlier, arguments, strict=True), *([tuple(arguments)] if symmetric else [])):
         for mine, theirs in zip(first.sizes, second.sizes, strict=True):
             mine.unify(theirs)

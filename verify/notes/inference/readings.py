@@ -6,7 +6,7 @@ from typing import Any
 
 from verify import terms as t
 from verify.notes.inference import expressions
-from verify.notes.inference.choices import Chooser, Clash, Unsupported, explore
+from verify.notes.inference.choices import Chooser, Clash, SizeClash, Unsupported, explore
 from verify.notes.inference.conditions import bounds, proposition
 from verify.notes.inference.reader import Index, Reader, Setting, size_named
 from verify.notes.inference.sizes import Later, Size, realise
@@ -16,6 +16,7 @@ from verify.notes.scope import Condition, Fact, Scope
 
 SLACK = 2.0
 """How much more far-fetched than the best a reading may be, and still be sensible."""
+_STRAINED = 4.5
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,24 @@ def readings(
         except t.ShapeError as error:
             raise Unsupported(str(error)) from None
         except Clash as clash:
-            certain = not r.kinds and not r.functions and all(d.section == scope.section for d in r.used)
-            raise (DeclaredClash(*clash.args) if certain and type(clash) is Clash else clash) from None
+            raise (DeclaredClash(*clash.args) if _is_certain(r, clash) else clash) from None
 
     seen: set[t.Claim] = set()
+    best = None
     for cost, reading in explore(attempt, SLACK):
+        best = cost if best is None else best
         if reading.claim not in seen:
             seen.add(reading.claim)
-            yield replace(reading, cost=cost)
+            strained = ("no reading of its notation is natural",) if best > _STRAINED else ()
+            yield replace(reading, cost=cost - best, doubts=reading.doubts + strained)
+
+
+def _is_certain(r: Reader, clash: Clash) -> bool:
+    """Whether a clash is the fault of the text, and not of a guess or of a declaration that has gone stale."""
+    if isinstance(clash, Unsupported) or r.functions or not r.used:
+        return False
+    stated = isinstance(clash, SizeClash) and not any(d.spans[len(d.atom.indices) :] for d in r.used)
+    return all(d.section == r.scope.section for d in r.used) and (not r.kinds or stated)
 
 
 def _reading(r: Reader, condition: Condition, facts: list[Fact]) -> Reading:
@@ -153,7 +164,8 @@ def _settle(r: Reader) -> tuple[set[Size], tuple[tuple[t.Term, t.Term], ...]]:
     named = {root for root in roots if root.value is not None and not isinstance(root.value, t.Num)}
     taken = {key[0] for key in r.setting.near.keys} | {x.name for root in named for x in t.free_variables(root.term())}
     spare = (name for name in (*"ndpqrsm", *(f"n_{{{k}}}" for k in range(len(roots)))) if name not in taken)
-    for root in roots:
+    widest = sorted(r.tensors.values(), key=lambda tensor: (-len(tensor.sizes), tensor.name != "X", tensor.name))
+    for root in (*(size.root for tensor in widest for size in tensor.sizes), *roots):
         if root.value is None and not root.blocks:
             root.value = size_named(next(spare))
     return named, tuple(dict.fromkeys(alike))

@@ -10,7 +10,7 @@ from verify import terms as t
 from verify.notes.inference.choices import Clash, Unsupported
 from verify.notes.inference.reader import Index, Reader, Tensor, size_named
 from verify.notes.inference.sizes import Later, Size
-from verify.notes.inference.usage import COUNTING_LETTERS, RANKS, kind_costs
+from verify.notes.inference.usage import COUNTING_LETTERS, KERNELS, RANKS, kind_costs
 from verify.notes.inference.values import Value, transposed
 from verify.notes.notation.atoms import Atom, Unread, factors, integer, is_letter, letter_of, shown
 from verify.notes.scope import Declaration, Definition
@@ -77,7 +77,8 @@ def _as_declared(r: Reader, head: Atom, value: Value) -> Value:
 
 
 def _constant(r: Reader, atom: Atom) -> Value | None:
-    if atom.name in _IDENTITIES and len(atom.lower) < 2:
+    unit = "identity" in r.setting.far.roles.get(atom.key, ()) and not r.declarations(atom.name)
+    if (atom.name in _IDENTITIES and len(atom.lower) < 2) or unit:
         size = r.size(r.stated(factors(atom.lower[0])[0]) if atom.lower else None)
         return Value(Later(t.Identity, size), (size, size))
     if atom.name == r"\delta" and len(atom.lower) == 2 and not r.declarations(atom.name):
@@ -202,7 +203,8 @@ def _rank(r: Reader, atom: Atom, likely: int | None = None) -> int:
 def _variable(r: Reader, atom: Atom) -> Value:
     written, chosen = atom, kind(r, atom)
     if _stands_alone(r, atom):
-        label = ",".join(str(integer(index)) for index in atom.indices)
+        digits = [str(integer(index)) for index in atom.indices]
+        label = ",".join(sorted(digits) if atom.name in KERNELS else digits)
         atom = Atom(atom.name + (f"^{{({label})}}" if atom.upper else f"_{{{label}}}"), atom.font)
     rank = RANKS[chosen] + len(atom.indices)
     if rank > 3:
@@ -231,7 +233,7 @@ def _stands_alone(r: Reader, atom: Atom) -> bool:
     if numbers[0] == 0:
         from_zero = any(d.spans and d.spans[0] and integer(d.spans[0][0]) == 0 for d in wholes)
         return not from_zero and (atom.name, 0) not in near.from_zero
-    if atom.name in near.lettered or any((d.sizes and not d.atom.indices) or any(d.spans) for d in wholes):
+    if atom.name in near.lettered or any((d.sizes and not d.atom.indices) or any(map(is_letter, d.atom.indices)) for d in wholes):
         return False
     bare = any((name, bold, 0, 0) in near.keys for name in (atom.name, capital(atom.name)) for bold in (False, True))
     return not bare or kind(r, atom) != "scalar"
@@ -284,6 +286,8 @@ def _new_tensor(r: Reader, name: str, rank: int, atom: Atom) -> Tensor:
                     origins[axis] = 0 if integer(span[0]) == 0 else 1
                 elif stated.value is not None and not isinstance(stated.value, t.Add):
                     origins[axis] = origins[axis] if (name, axis) in r.setting.near.to_one_less else 1
+    if name in KERNELS and rank == len(atom.indices) == 2 and not r.declarations(name):
+        sizes[0].unify(sizes[1])
     for axis, size in enumerate(sizes):
         if (name, rank, axis) in r.scope.sizes:
             size.root.recalled.append(r.scope.sizes[name, rank, axis])

@@ -16,6 +16,7 @@ from verify.notes.notation.atoms import (
     items,
     letter_of,
     linear,
+    names,
     unbracketed,
     unraised,
     walk,
@@ -24,6 +25,7 @@ from verify.notes.syntax import tree as s
 
 RANKS = {"scalar": 0, "vector": 1, "row": 1, "matrix": 2}
 POSITIVE_LETTERS = frozenset({r"\lambda", r"\sigma", r"\gamma", r"\eta", r"\epsilon", r"\varepsilon", r"\tau", "C"})
+KERNELS = frozenset({"k", "K", r"\kappa", r"\mathcal{K}"})
 COUNTING_LETTERS = frozenset("mnN")
 _SCALAR_CAPITALS = frozenset({"C", "E", "J", "L", "N", "R", "Z", r"\mathcal{L}"})
 
@@ -71,7 +73,7 @@ class Usage:
             run = factors(term)
             last = unraised(run[-1])[0]
             if isinstance(last, s.Bracket) and last.open in "([" and len(last.items) == 1:
-                if not call_at(run[-2:]):
+                if not call_at(run[-2:]) and last is not node:
                     self._mark_terms(last)
             elif isinstance(last, Atom) and last.name not in POSITIVE_LETTERS and not unraised(run[-1])[1]:
                 self._mark(last, "tensor")
@@ -109,6 +111,8 @@ class Usage:
             self._mark(sup, "scalar")
 
     def _note_product(self, run: tuple[s.Node, ...]) -> None:
+        if isinstance(run[-1], Atom) and run[-1].name == "E" and names(*run[:-1]) <= POSITIVE_LETTERS | {r"\alpha"}:
+            self._mark(run[-1], "identity" if names(*run[:-1]) else "")
         for k, (left, right) in enumerate(pairwise(run)):
             if TOP in unraised(left)[1] and not call_at(run[k + 1 :]):
                 self._mark_terms(right)

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from verify import terms as t
-from verify.notes.inference.choices import Chooser, Clash
+from verify.notes.inference.choices import Chooser, Clash, SizeClash, Unsupported
 from verify.notes.inference.sizes import Later, Size
 
 _SLOPPY = 2.5
@@ -38,7 +38,7 @@ class Value:
             length = "" if str(self.sizes[0]) == "?" else f" of length ${self.sizes[0]}$"
             return f"a {'row' if self.row else 'column'} vector{length}"
         sizes = r" \times ".join(map(str, self.sizes))
-        return "a scalar" if not self.rank else "a matrix" if "?" in sizes else f"a ${sizes}$ matrix"
+        return "a scalar" if not self.rank else "a matrix" if "?" in sizes else f"a matrix of size ${sizes}$"
 
 
 def number(value: int | Fraction) -> Value:
@@ -69,18 +69,23 @@ def aligned(values: list[Value], chooser: Chooser, what: str, spread: bool = Tru
         return values
     model = next((value for value in tensors if not value.loose), tensors[0])
     declared = all(value.declared for value in values)
+
+    def clash(odd: Value) -> str:
+        return " and ".join((f"{what} {odd}", str(model)) if odd is values[0] else (f"{what} {model}", str(odd)))
+
     for value in values:
-        clash = Clash(f"{what} {model} and {value}")
         if not value.rank and not value.literal:
             if not spread:
-                raise clash
+                raise Clash(clash(value))
             chooser.strain(_SLOPPY)
         elif value.rank:
-            if value.rank != model.rank or not all(map(Size.fits, value.sizes, model.sizes)):
-                raise clash
+            if value.rank != model.rank:
+                raise Clash(clash(value))
+            if not all(map(Size.fits, value.sizes, model.sizes)):
+                raise SizeClash(clash(value))
             if value.rank == 1 and value.row != model.row and not value.loose:
                 if declared:
-                    raise clash
+                    raise Clash(clash(value))
                 chooser.strain(_SLOPPY)
             for mine, theirs in zip(value.sizes, model.sizes, strict=True):
                 mine.unify(theirs)
@@ -154,8 +159,10 @@ def _times(left: Value, right: Value, chooser: Chooser) -> Value:
     left_column, right_row = left.rank == 1 and not left.row, right.rank == 1 and right.row
     if left_column and right_row:
         return Value(Later(t.Outer, left.plan, right.plan), left.sizes + right.sizes, declared=declared)
-    if max(left.rank, right.rank) > 2 or not left.sizes[-1].fits(right.sizes[0]):
-        raise Clash(f"{left} cannot multiply {right}")
+    if max(left.rank, right.rank) > 2:
+        raise Unsupported("a product holds a tensor with three axes")
+    if not left.sizes[-1].fits(right.sizes[0]):
+        raise SizeClash(f"{left} cannot multiply {right}")
     if left_column or right_row:
         if declared or left.rank != right.rank:
             raise Clash(f"{left} cannot multiply {right}")

@@ -82,7 +82,8 @@ def _of_relation(reading: Reading, stance: Stance, closed: bool) -> Excuse | Non
         and quantities(left)
         and right in (t.as_term(0), t.Fill(t.as_term(0), right.shape))
     ):
-        return Excuse("assumed", "set to zero") if _is_unknown(reading) or not closed else None
+        never = closed and not left.shape and _is_true(t.Claim(t.Relation("!=", left, right), reading.claim.assumptions))
+        return None if never or (closed and not _is_unknown(reading)) else Excuse("assumed", "set to zero")
     if stance.role in ("assume", "case", "given", "constraint") and not stance.continues:
         return CONDITION
     if closed:
@@ -145,7 +146,7 @@ def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | No
     indices = [{v for v in t.free_variables(side) if v.kind == "index"} for side in (left, right)]
     if not stance.continues and (bare or (all(indices) and indices[0] != indices[1]) or _entries_differ(left, right)):
         return CONDITION
-    return None if equation or stance.continues or stance.role in ("follows", "goal") else CONDITION
+    return None if equation or reading.declared or stance.continues or stance.role in ("follows", "goal") else CONDITION
 
 
 def _entries_differ(left: t.Term, right: t.Term) -> bool:
@@ -161,14 +162,18 @@ def _cannot_be_asked(statement: t.Prop, reading: Reading) -> bool:
     """Nobody imposes a condition whose opposite always holds, or that no variable can influence."""
     if not isinstance(statement, t.Relation):
         opposite: t.Prop = t.Is(-statement.matrix, "semidefinite") if isinstance(statement, t.Is) else statement
-        return opposite != statement and prove(t.Claim(opposite)) is not None
+        return opposite != statement and _is_true(t.Claim(opposite))
     if statement.sign != "=":
         stated = tuple(prop for prop, fact in reading.facts.items() if fact.firm)
         atomic = any(isinstance(side, t.Var | t.Entry) for side in (statement.left, statement.right))
-        return not atomic and prove(t.Claim(t.Relation("<=", statement.right, statement.left), stated)) is not None
+        return not atomic and _is_true(t.Claim(t.Relation("<=", statement.right, statement.left), stated))
     gap = statement.left - statement.right
     others = {v: t.Var(v.name + "''", v.sizes) for v in t.free_variables(gap) if v.kind == "real"}
     return not _has(t.Call, gap) and stands(t.Claim(t.Relation("=", gap, t.substitute(gap, others))))
+
+
+def _is_true(claim: t.Claim) -> bool:
+    return stands(claim) and prove(claim) is not None
 
 
 def _of_arrow(reading: Reading) -> Excuse | None:

@@ -18,6 +18,7 @@ _ORTHONORMAL = {"U", "V", "Q", "P", "R", "O"}
 _UNIT = {"u", "v", "e", "n", "q"}
 _SUMS_TO_ONE = {"y", "t", "p", "q", r"\pi"}
 _LABELS = {"y", "t"}
+_SIGNS = (Fraction(-1), Fraction(1))
 _ONE = t.as_term(1)
 
 
@@ -32,6 +33,7 @@ def rescued(outcome: Outcome, may_be_square: Callable[[str], bool]) -> Outcome |
     unusual = [(), *((prop,) for v in variables for prop in _unusual(v, reading, may_be_square))]
     unusual.append(tuple(p for v in variables if len(v.shape) == 2 for p in _orthonormal(v)))
     unusual.append(tuple(t.Relation("<", _zero(v), v) for v in variables if len(v.shape) < 2))
+    unusual.append(tuple(t.OneOf(v, _SIGNS) for v in variables if letter_of(v.name) in _LABELS and not v.shape))
     unusual.append(tuple(t.Relation("=", first, second) for first, second in reading.alike))
     for extra in dict.fromkeys(unusual):
         for offered in dict.fromkeys((usual + extra, extra)):
@@ -58,12 +60,13 @@ def _needed(reading: Reading, offered: tuple[t.Prop, ...]) -> tuple[t.Prop, ...]
         fewer = tuple(other for other in needed if other != prop)
         if fewer and stands(_with(reading, fewer).claim):
             needed = fewer
-    return needed if needed == offered or proved(_with(reading, needed)) else offered
+    return needed if needed == offered or searched(_with(reading, needed)).status == "open" else offered
 
 
 def _under(reading: Reading, extra: tuple[t.Prop, ...]) -> Outcome:
     widened = _with(reading, extra)
-    outcome = proved(widened) or searched(widened)
+    outcome = searched(widened)
+    outcome = (proved(widened) if outcome.status == "open" else None) or outcome
     return replace(outcome, conditions=(*map(words, extra), *outcome.conditions))
 
 
@@ -102,7 +105,7 @@ def _unusual(variable: t.Var, reading: Reading, may_be_square: Callable[[str], b
         and rank < 2
         and not any(isinstance(p, t.OneOf) for a in reading.facts for p in t.descendants(a))
     ):
-        yield t.OneOf(variable, (Fraction(-1), Fraction(1)))
+        yield t.OneOf(variable, _SIGNS)
         yield t.OneOf(variable, (Fraction(0), Fraction(1)))
     if rank == 1 and letter in _UNIT:
         yield t.Relation("=", variable @ variable, _ONE)

@@ -13,7 +13,7 @@ from verify.notes.notation.atoms import Unread, names
 from verify.notes.notation.derivatives import has_derivative, variables_of
 from verify.notes.scope import Condition, Fact, Holds, Scope
 from verify.prover import Theorem, prove
-from verify.refuter import Counterexample, satisfiable, search
+from verify.refuter import Counterexample, Search, satisfiable, search
 from verify.terms.latex import latex
 
 _MOST_READINGS = 10
@@ -23,6 +23,9 @@ _NATURAL = 1.0
 
 class Disagreement(RuntimeError):
     """The prover proved what the refuter refutes, so one of them is faulty."""
+
+    def __init__(self, claim: t.Claim) -> None:
+        super().__init__(f"the prover and the refuter disagree on ${latex(claim.statement)}$")
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,23 @@ def proved(reading: Reading) -> Outcome | None:
         return None
     check = search(t.Claim(reading.claim.statement, reading.claim.assumptions + theorem.conditions), quick=True)
     if check.counterexample is not None:
-        raise Disagreement(f"the prover and the refuter disagree on ${latex(reading.claim.statement)}$")
+        raise Disagreement(reading.claim)
     if not check.tested and (theorem.used or theorem.conditions) and not satisfiable(theorem.used + theorem.conditions):
         return Outcome("open", reading, reason="no point was found that meets all the assumptions")
     return Outcome("holds", reading, theorem, tuple(dict.fromkeys(map(words, theorem.conditions))))
 
 
 def searched(reading: Reading) -> Outcome:
-    found = search(reading.claim)
+    return _found(reading, search(reading.claim))
+
+
+def _is_plain_identity(claim: t.Claim) -> bool:
+    """An equation that holds at a few random points is nearly always true. Not so an inequality or an implication."""
+    equations = any(isinstance(p, t.Relation) and p.sign == "=" for a in claim.assumptions for p in t.descendants(a))
+    return isinstance(claim.statement, t.Relation) and claim.statement.sign == "=" and not equations
+
+
+def _found(reading: Reading, found: Search) -> Outcome:
     status: Literal["false", "open"] = "false" if found.counterexample else "open"
     return Outcome(status, reading, counterexample=found.counterexample, tested=found.tested)
 
@@ -68,6 +80,7 @@ class Trial:
         self.condition, self.scope, self.far = condition, scope, far
         self.so_far: Outcome | None = None
         """The best that is known, should time run out."""
+        self._known: dict[t.Claim, Outcome] = {}
 
     def run(self, barred: Iterable[Fact] = ()) -> Outcome:
         """Try the stated assumptions alone, then with the facts met on the way. Only what fails both is false."""
@@ -108,22 +121,35 @@ class Trial:
         hidden = {name: names(*self.scope.unfolded(d.body for d in found)) for name, found in defined.items() if found}
         return frozenset(name for name, inside in hidden.items() if not inside & variables)
 
+    def _decided(self, reading: Reading) -> Outcome:
+        """The refuter goes first, since a proof that fails takes far longer than a search."""
+        claim = reading.claim
+        if claim not in self._known:
+            found = search(claim, quick=True)
+            thorough = not found.counterexample and not (found.tested and _is_plain_identity(claim))
+            found = search(claim) if thorough else found
+            outcome = _found(reading, found)
+            if self.so_far is None or outcome.status == "open":
+                self.so_far = outcome
+            if outcome.status == "open" and (found.tested or all(fact.firm for fact in reading.facts.values())):
+                outcome = proved(reading) or (outcome if thorough else searched(reading))
+            self._known[claim] = outcome
+        return replace(self._known[claim], reading=reading)
+
     def _under(self, facts: list[Fact], closed: frozenset[str], relaxed: bool) -> Outcome:
         best: Outcome | None = None
         try:
             for reading in islice(
                 readings(self.condition, self.scope, self.far, facts, closed, relaxed), _MOST_READINGS
             ):
-                if best is not None and search(reading.claim, quick=True).counterexample is not None:
-                    continue
-                outcome = proved(reading) or searched(reading)
+                outcome = self._decided(reading)
                 if outcome.status == "holds":
                     if best is None or reading.cost <= _NATURAL:
                         return outcome
                     changed = [note for note in reading.notes if best.reading and note not in best.reading.notes]
                     return replace(outcome, conditions=(*(changed or ["it is read as shown"]), *outcome.conditions))
                 if best is None or (best.status == "false" and outcome.status == "open" and outcome.tested):
-                    best = self.so_far = outcome
+                    best = outcome
                 if best.status == "open":
                     return best
         except DeclaredClash as clash:

@@ -9,17 +9,19 @@ from verify.findings import Repair, Step
 from verify.notes.inference.choices import Clash
 from verify.notes.inference.readings import DeclaredClash, Reading, readings
 from verify.notes.inference.usage import Usage
-from verify.notes.judging.excuses import Excuse, Stance, excuse
+from verify.notes.judging.excuses import Excuse, Stance, excuse, quantities
 from verify.notes.judging.rescues import rescued
 from verify.notes.judging.slips import missing_transpose, unbound_index
-from verify.notes.judging.trial import Outcome, Trial, words
+from verify.notes.judging.trial import Disagreement, Outcome, Trial, words
 from verify.notes.limits import OutOfTime, within
 from verify.notes.notation.atoms import Unread, is_zero, letter_of, names, walk
 from verify.notes.repairs import find_repair
 from verify.notes.scope import Condition, Fact, Holds, Scope
 from verify.notes.syntax import tree as s
+from verify.prover import prove
 from verify.refuter import stands
 
+_SECOND_OPINION = 0.15
 _OFTEN_SYMMETRIC = {"K", "S", "H", "G", "P", "Q", "C", "W", "D", "L", "R", r"\Sigma", r"\Lambda", r"\Omega"}
 
 
@@ -53,10 +55,11 @@ class Judge:
         except RecursionError:
             return noted("unread", "with its definitions written out, the step is nested too deeply")
         except Exception as error:  # A fault of ours in one step must not cost the author the rest of the page.
-            logging.getLogger(__name__).exception("internal error in mlverify")
-            return noted("unread", f"internal error: {error}")
+            return _internal(error)
         if judgement.step.verdict != "refuted":
             return judgement
+        if judgement.reading is not None and _is_provable(judgement.reading.claim):
+            return _internal(Disagreement(judgement.reading.claim))
         return replace(judgement, step=replace(judgement.step, repair=self._repair(judgement, condition)))
 
     def _repair(self, judgement: Judgement, condition: Condition) -> Repair | None:
@@ -123,6 +126,14 @@ class Judge:
             sum(getattr(node, "name", None) == name for node in walk(tree)) == 1 for tree in condition.trees
         )
 
+    def identity(self, holds: Holds) -> Judgement | None:
+        """The proof of a relation that is worded as an assumption, if it holds for all values anyway."""
+        reading = self.read(holds)
+        if reading is None or not quantities(reading.stated) or not stands(reading.claim):
+            return None
+        judgement = self.judge(holds, Stance("assume"))
+        return judgement if judgement.step.verdict == "proved" else None
+
     def well_formed(self, condition: Condition, message: str) -> Judgement:
         """The verdict on what is taken as given: `assumed`, if it can be read and its shapes fit."""
         try:
@@ -150,6 +161,19 @@ class Judge:
             return next(readings(condition, self.scope, self.far, list(facts), relaxed=relaxed))
         except (Clash, Unread):
             return None
+
+
+def _internal(error: Exception) -> Judgement:
+    logging.getLogger(__name__).error("internal error in mlverify: %s", error, exc_info=error)
+    return noted("unread", f"internal error: {error}")
+
+
+def _is_provable(claim: t.Claim) -> bool:
+    """A brief second opinion on a counterexample. Proofs come quickly; it is giving up that takes long."""
+    try:
+        return within(_SECOND_OPINION, lambda: prove(claim)) is not None
+    except OutOfTime:
+        return False
 
 
 def _is_rounded(condition: Condition, reading: Reading) -> bool:

@@ -31,6 +31,7 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
     nodes = list(walk(*trees))
     for node in nodes:
         _note_letters(node, found)
+    found.indices |= _occasional_indices(nodes)
     sups = {part for node in nodes if isinstance(node, s.Script) and node.sup for part in factors(node.sup)}
     plain = not sups & found.transposes
     for mark in (PRIME, s.Symbol("t"), s.Symbol("t", "roman")):
@@ -76,6 +77,13 @@ def _note_letters(node: s.Node, found: Conventions) -> None:
             _note_last_items(tuple(term for _, term in terms), found)
         case s.Matrix(rows):
             _note_last_items(tuple(cell for row in rows for cell in row), found)
+
+
+def _occasional_indices(nodes: list[s.Node]) -> set[str]:
+    """The c of p_c is an index, and no label, if p also carries i, j or k."""
+    pairs = {(n.base, n.sub.name) for n in nodes if isinstance(n, s.Script) and isinstance(n.sub, s.Symbol)}
+    indexed = {base for base, letter in pairs if letter in ("i", "j", "k", "n")}
+    return {letter for base, letter in pairs if base in indexed and letter in tuple("abcdpqrs")}
 
 
 def _note_last_items(run: tuple[s.Node, ...], found: Conventions) -> None:

@@ -20,13 +20,13 @@ _END = r"(?=[\s:,]*$)"
 _CUES: dict[Role, re.Pattern[str]] = {
     "assume": _words(
         rf"""let(?!['’]s| us| me); (?:re)?defin(?:e|es|ed|ing); assum(?:e|es|ed|ing); suppos(?:e|ing); denot(?:e|es|ing);
-        such that; satisf(?:y|ies|ying); solves; convention; introduce; abbreviate;
+        convention; introduce; abbreviate;
         (?<!can )(?<!may )(?:set|put|write|writing|fix|take|choose|pick|consider|call){_END};
         sei; seien; definiere\w*; soit; soient; posons; sea; sean; seja; sia; пусть; положим; обозначим""",
         "假设 假定 定义 定義 令 设 設 とおく とする 정의 가정",
     ),
     "constraint": _words(
-        r"s\.\s?t\.?; subject to; constraints?; constrained; requir\w+; impos\w+; enforc\w+; conditions?",
+        r"s\.\s?t\.?; subject to; such that; constraints?; constrained; requir\w+; impos\w+; enforc\w+; conditions?",
         "约束 制約 条件",
     ),
     "case": _words(
@@ -52,7 +52,7 @@ _CUES: dict[Role, re.Pattern[str]] = {
     ),
 }
 
-RESTATES = _words(r"that is; i\.e\.?; so that; namely; meaning; in other words; which says")
+RESTATES = _words(r"such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words; which says")
 HEDGE = _words(
     r"""not (?:true|equal|hold|always|generally|the case|correct|valid|necessarily|in general|have|imply|write|say);
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
@@ -63,22 +63,23 @@ HEDGE = _words(
 )
 """The formula is quoted as a mistake, or is meant loosely."""
 
-LOADED = _words(
+_LOADED = _words(
     r"""(?:mini|maxi|opti)m\w+; solutions?; solv\w+; stationar\w+; vanish\w*; to zero; constrain\w+; feasible; conditions?;
     hyperplanes?; boundary; margins?; separa\w+; classif\w+; support vectors?; eigen\w+; singular values?;
-    equations?; system; model; need; want; must; should; requir\w+; satisf\w+; kkt; slackness; fixed point; converge\w*;
+    equations?; system; model; need; want; must; should; requir\w+; kkt; slackness; fixed point; converge\w*;
     cent(?:e?red|ering|ring); zero.mean; standardi[sz]ed; normali[sz]ed; whitened; orthogonal\w*; perpendicular;
     project\w+; span; null ?space; sorted; ordered; probabilit\w+; distribut\w+; independent; commut\w+; lies?; equal to;
     same; identical; interpolat\w+; perfect\w*; exact\w*; small; large; bounded; convex; concave; lipschitz; update\w*"""
 )
 """Words that can put a condition on the symbols."""
 
-SPELT_OUT = _words(
+_SPELT_OUT = _words(
     r"""support vector (?:machines?|regression); orthogonal(?! to| columns| rows| vectors)(?: projection)?;
     (?:linearly )?independent (?:columns|rows); (?:of )?the same (?:size|length|shape|dimension)"""
 )
 """Phrases with such words that are understood, or harmless."""
 
+OFFERS = _words(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
 QUANTIFIES = re.compile(r"\b(?:for|all|each|every)\s*$", re.I)
 SETS_TO_ZERO = re.compile(
     r"(?:set|equat|put)\w*[^.]{0,60}(?:zero|\b0\b)|vanish|(?:为|為|等于)\s*[零0]|(?:ゼロ|0)\s*とお|null\s*setz|annul",
@@ -105,9 +106,13 @@ def role_of(words: str) -> Role:
     """The role that the last cue gives to the formula after these words."""
     found = [(match.end(), role) for role, cue in _CUES.items() for match in cue.finditer(words)]
     last = max(found, key=lambda pair: pair[0], default=(0, ""))[1]
-    if last == "given" and any(role == "assume" for _, role in found) and all(r != "follows" for _, r in found):
+    if last in ("given", "constraint") and any(role == "assume" for _, role in found) and all(r != "follows" for _, r in found):
         return "assume"
     return last  # type: ignore[return-value]
+
+
+def is_loaded(words: str) -> bool:
+    return bool(_LOADED.search(_SPELT_OUT.sub("", words)))
 
 
 def has_cue(role: Role, words: str) -> bool:

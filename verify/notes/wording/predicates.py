@@ -101,7 +101,7 @@ def _defines(mention: Mention) -> bool:
 
 
 def _explains(mention: Mention) -> bool:
-    return mention.is_relation and bool(RESTATES.search(mention.gap) or re.search(r"(?::|with|,)\s*$", mention.gap))
+    return mention.is_relation and bool(RESTATES.search(mention.gap) or re.search(r"(?::|\bwith\b[\w ]*|,)\s*$", mention.gap))
 
 
 def _lead(mentions: list[Mention], k: int) -> str:
@@ -292,7 +292,7 @@ def _of_entries(subject: s.Node, words: str) -> Iterator[Condition]:
     if says(r"orthonormal") and isinstance(subject, Atom) and len(subject.lower) == 1:
         first, second = (replace(subject, lower=(Atom(letter),)) for letter in "ij")
         yield Holds("=", s.Bracket("<", (first, second), ">"), Atom(r"\delta", "", (), (Atom("i"), Atom("j"))))
-    elif says(r"\bunit(?:[\s-]+(?:vectors?|norm|length)|\s*$)|orthonormal"):
+    elif says(r"\bunit(?:[\s-]+(?:\w*vectors?|norm|length|normal)|\s*$)|orthonormal"):
         yield Holds("=", s.Bracket("<", (subject, subject), ">"), _ONE)
     if says(r"non-?zero"):
         yield Holds("!=", subject, _ZERO)

@@ -210,6 +210,8 @@ def _is_listed(before: Mention, mention: Mention) -> bool:
     """Whether a statement is one more item under the same cue, and not the main clause that the cue leads up to."""
     if before.role in ("follows", "goal", "constraint"):
         return True
+    if before.formula is mention.formula and before.statement.row != mention.statement.row:
+        return False
     if before.formula is mention.formula or re.search(r"\b(?:and|und|et|y)\W*$|和|且", mention.gap):
         return not before.inherited or not mention.formula.display
     return before.role == "assume" and not mention.formula.display and not before.formula.display

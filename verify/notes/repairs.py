@@ -1,0 +1,183 @@
+"""Repairs for a refuted claim: small changes are guessed, sifted by the refuter, and offered only once proved."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations, islice
+
+from verify import terms as t
+from verify.findings import Repair
+from verify.prover import derive, prove
+from verify.refuter import search, stands
+from verify.terms.latex import latex
+
+_MOST_GUESSES = 400
+_MOST_PROOFS = 6
+_LONGEST_LATEX = 400
+_QUALITIES: tuple[t.Quality, ...] = ("symmetric", "full column rank", "semidefinite", "definite", "diagonal")
+
+_Edit = Callable[[t.Term], Iterator[tuple[str, t.Term]]]
+_Guess = tuple[str, t.Claim]
+
+
+def find_repair(claim: t.Claim) -> Repair | None:
+    """The first small change that makes the claim provable."""
+    plausible = (guess for guess in islice(_guesses(claim), _MOST_GUESSES) if stands(guess[1]))
+    for message, mended in islice(plausible, _MOST_PROOFS):
+        if prove(mended) is not None:
+            return Repair(message, None if mended.statement == claim.statement else _shown(mended))
+    relation = _conclusion(claim.statement)
+    if relation is claim.statement and relation is not None and relation.sign == "=":
+        for side in filter(_has_derivative, (relation.left, relation.right)):
+            right = derive(side, claim.assumptions)
+            if right is not None and prove(t.Claim(t.Relation("=", side, right), claim.assumptions)) is not None:
+                return Repair("the right derivative is", latex(right))
+    return None
+
+
+def _has_derivative(term: t.Term) -> bool:
+    return any(isinstance(part, t.Derivative) for part in t.descendants(term))
+
+
+def _shown(mended: t.Claim) -> str | None:
+    """The mended statement; of a derivative, only its value. Substituted definitions can make it too long to help."""
+    shown: t.Node = _conclusion(mended.statement) or mended.statement
+    if isinstance(shown, t.Relation) and shown.sign == "=" and _has_derivative(shown.left):
+        shown = shown.right
+    text = latex(shown)
+    return text if len(text) <= _LONGEST_LATEX else None
+
+
+def _conclusion(statement: t.Prop) -> t.Relation | None:
+    match statement:
+        case t.Implies(_, last) | t.Iff(_, last) | t.ForAll(_, _, _, last):
+            return _conclusion(last)
+    return statement if isinstance(statement, t.Relation) else None
+
+
+def _concluding(statement: t.Prop, relation: t.Relation) -> t.Prop:
+    match statement:
+        case t.Implies(premise, last):
+            return t.Implies(premise, _concluding(last, relation))
+        case t.Iff(first, last):
+            return t.Iff(first, _concluding(last, relation))
+        case t.ForAll():
+            return replace(statement, body=_concluding(statement.body, relation))
+    return relation
+
+
+def _guesses(claim: t.Claim) -> Iterator[_Guess]:
+    relation = _conclusion(claim.statement)
+    changes = _whole_side(claim, relation) if relation else iter(())
+    yield from ((words, replace(claim, statement=_concluding(claim.statement, new))) for words, new in changes)
+    yield from _with_assumption(claim)
+    if relation is not None:
+        changes = _one_part(claim, relation)
+        yield from ((words, replace(claim, statement=_concluding(claim.statement, new))) for words, new in changes)
+    if isinstance(claim.statement, t.Iff):
+        left, right = claim.statement.left, claim.statement.right
+        yield "it holds from left to right only", replace(claim, statement=t.Implies(left, right))
+        yield "it holds from right to left only", replace(claim, statement=t.Implies(right, left))
+
+
+def _factors(claim: t.Claim) -> list[t.Term]:
+    scalars = [v for v in t.free_variables(claim.statement) if not v.shape and v.kind != "index"]
+    return [t.as_term(2), *sorted(scalars, key=lambda variable: variable.kind != "size")[:4]]
+
+
+def _ratio(claim: t.Claim) -> Fraction | None:
+    """Left over right at the counterexample, if that is a simple fraction."""
+    found = search(claim, quick=True).counterexample
+    ratio = found.ratio() if found else None
+    return ratio if ratio and max(abs(ratio.numerator), ratio.denominator) <= 100 else None
+
+
+def _whole_side(claim: t.Claim, relation: t.Relation) -> Iterator[tuple[str, t.Relation]]:
+    if relation.sign == "<":
+        yield "the two sides can be equal", replace(relation, sign="<=")
+    if relation.sign in ("<", "<="):
+        yield "the inequality points the wrong way", replace(relation, left=relation.right, right=relation.left)
+    if relation.sign != "=":
+        return
+    yield "the sign is wrong", replace(relation, right=-relation.right)
+    ratio = _ratio(claim)
+    for factor in ([t.as_term(ratio)] if ratio else []) + [f for x in _factors(claim) for f in (x, x**-1)]:
+        words = str(factor.value) if isinstance(factor, t.Num) else f"${latex(factor)}$"
+        yield f"off by a factor of {words}", replace(relation, right=factor * relation.right)
+
+
+def _with_assumption(claim: t.Claim) -> Iterator[_Guess]:
+    variables = t.free_variables(claim.statement)
+    matrices = [v for v in variables if len(v.shape) == 2 and not v.family]
+    square = [v for v in matrices if v.shape[0] == v.shape[1]]
+    extras: list[tuple[t.Prop, ...]] = [
+        (t.Is(matrix, quality),)
+        for quality in _QUALITIES
+        for matrix in (matrices if quality == "full column rank" else square)
+    ]
+    extras += [(t.Is(a, "symmetric"), t.Is(b, "symmetric")) for a, b in combinations(square, 2)]
+    extras += [(t.Relation("=", a @ b, b @ a),) for a, b in combinations(square, 2) if a.shape == b.shape]
+    for extra in extras:
+        yield "true if " + " and ".join(map(_words, extra)), replace(claim, assumptions=claim.assumptions + extra)
+
+
+def _words(prop: t.Prop) -> str:
+    if not isinstance(prop, t.Is):
+        return f"${latex(prop)}$"
+    verb = "has" if prop.quality == "full column rank" else "is positive" if "definite" in prop.quality else "is"
+    return f"${latex(prop.matrix)}$ {verb} {prop.quality}"
+
+
+def _one_part(claim: t.Claim, relation: t.Relation) -> Iterator[tuple[str, t.Relation]]:
+    factors = _factors(claim)
+
+    def rescale(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+        for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
+            for factor in factors:
+                for verb, scaled in (("lacks a", factor * part), ("has an extra", part / factor)):
+                    words = f"the term ${latex(_unsigned(part))}$ {verb} factor of ${latex(factor)}$"
+                    yield words, _with_child(term, k, scaled)
+
+    for edit in (_transpose, _flip_sign, _swap, rescale):
+        yield from ((words, replace(relation, right=new)) for words, new in _everywhere(relation.right, edit))
+
+
+def _unsigned(term: t.Term) -> t.Term:
+    match term:
+        case t.Mul((t.Num(value), rest)) if value == -1:
+            return rest
+    return term
+
+
+def _flip_sign(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+    for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
+        yield f"the sign of the term ${latex(_unsigned(part))}$ is wrong", _with_child(term, k, -part)
+
+
+def _transpose(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+    if len(term.shape) == 2 and term.shape[0] == term.shape[1]:
+        if isinstance(term, t.Transpose):
+            yield f"the transpose on ${latex(term.matrix)}$ should not be there", term.matrix
+        elif isinstance(term, t.Var | t.Inverse):
+            yield f"a transpose is missing on ${latex(term)}$", t.Transpose(term)
+
+
+def _swap(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+    if isinstance(term, t.MatMul | t.Outer) and term.shape and term.left.shape == term.right.shape:
+        yield f"the factors of ${latex(term)}$ are in the wrong order", replace(term, left=term.right, right=term.left)
+
+
+def _everywhere(term: t.Term, edit: _Edit) -> Iterator[tuple[str, t.Term]]:
+    """The term with one edit made at one place, for each place; sizes, bounds and indices are left alone."""
+    yield from edit(term)
+    if isinstance(term, t.Var | t.Entry | t.Identity | t.Fill | t.Derivative):
+        return
+    for position, child in enumerate(t.children(term)):
+        if isinstance(child, t.Term) and (t.bound_variable(term) is None or child is getattr(term, "body", None)):
+            for words, new in _everywhere(child, edit):
+                yield words, _with_child(term, position, new)
+
+
+def _with_child(term: t.Term, position: int, new: t.Term) -> t.Term:
+    parts = iter([new if k == position else child for k, child in enumerate(t.children(term))])
+    return t.map_children(term, lambda _: next(parts))

@@ -1,0 +1,50 @@
+"""The main job: prove the bundled derivations, then audit the bundled solvers against them."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sklearn import datasets
+from sklearn.preprocessing import scale
+
+from verify import derivations
+from verify.audit import audit_solver, check_formulas, installed
+from verify.findings import NotesReport, Progress, RunReport
+from verify.notes import check_notes
+
+_EFFORT = 0.25
+"""The share of a default audit that each solver gets, so that the whole run takes under a minute."""
+
+
+def run(seed: int = 0, progress: Progress | None = None) -> RunReport:
+    """Check every bundled page, the formulas that they yield, and every bundled solver."""
+    pages = check_notes(derivations.FOLDER, progress=progress)
+    pages = NotesReport(tuple(replace(page, path=_short(page.path)) for page in pages.files))
+    audits = [
+        audit_solver(solver, data=data, seed=seed, effort=_EFFORT, progress=progress) for solver, data in _trials()
+    ]
+    return RunReport(pages, (check_formulas(seed=seed), *audits))
+
+
+def _short(path: str) -> str:
+    return os.path.relpath(path) if Path(path).is_relative_to(Path.cwd()) else path
+
+
+def _trials() -> list[tuple[Any, dict[str, Any]]]:
+    """Each bundled solver, with the real data sets on which it is certified."""
+    cancer, digits, diabetes = (
+        datasets.load_breast_cancer(),
+        datasets.load_digits(),
+        datasets.load_diabetes(scaled=False),
+    )
+    classes = {"breast cancer": (scale(cancer.data), cancer.target), "digits": (digits.data / 8 - 1, digits.target)}
+    values = {"diabetes": (diabetes.data, diabetes.target)}
+    body_mass = diabetes.data[:, [diabetes.feature_names.index("bmi")]]
+    return [
+        (installed("solvers:LinearRegression"), values),
+        (installed("solvers:Ridge"), values),
+        (installed("solvers:PolynomialRegression", degree=3), {"diabetes": (body_mass, diabetes.target)}),
+        (installed("solvers:SVC"), classes),
+        (installed("solvers:SVR"), {"diabetes": (scale(diabetes.data), scale(diabetes.target))}),
+    ]
