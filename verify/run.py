@@ -1,7 +1,10 @@
 """The main job: prove the bundled derivations, then audit the bundled solvers against them."""
 
+import operator
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +13,9 @@ from sklearn.preprocessing import scale
 
 from verify import derivations
 from verify.audit import audit_solver, check_formulas, installed
-from verify.findings import NotesReport, Progress, RunReport
+from verify.findings import FileReport, NotesReport, Progress, RunReport
 from verify.notes import check_notes
+from verify.parallel import spread
 
 _EFFORT = 0.25
 """The share of a default audit that each solver gets, so that the whole run takes under a minute."""
@@ -19,12 +23,30 @@ _EFFORT = 0.25
 
 def run(seed: int = 0, progress: Progress | None = None) -> RunReport:
     """Check every bundled page, the formulas that they yield, and every bundled solver."""
-    pages = check_notes(derivations.FOLDER, progress=progress)
-    pages = NotesReport(tuple(replace(page, path=_short(page.path)) for page in pages.files))
-    audits = [
-        audit_solver(solver, data=data, seed=seed, effort=_EFFORT, progress=progress) for solver, data in _trials()
-    ]
-    return RunReport(pages, (check_formulas(seed=seed), *audits))
+    parts: dict[str, Callable[[], Any]] = {
+        "Proving the derivations": _prove,
+        **{
+            f"Auditing {solver.label}": partial(audit_solver, solver, data=data, seed=seed, effort=_EFFORT)
+            for solver, data in _trials()
+        },
+        "Testing the proved formulas": partial(check_formulas, seed=seed),
+    }
+    finished, reports = spread(operator.call, parts.values()), []
+    for done, what in enumerate(parts):
+        if progress is not None:
+            progress(what, done, len(parts))
+        reports.append(next(finished))
+    pages, *audits, formulas = reports
+    return RunReport(NotesReport(tuple(replace(page, path=_short(page.path)) for page in pages)), (formulas, *audits))
+
+
+def _prove() -> tuple[FileReport, ...]:
+    """The pages are found where this runs, which may be another machine."""
+    return check_notes(*_pages()).files
+
+
+def _pages() -> list[Path]:
+    return sorted(derivations.FOLDER.glob("*.md"))
 
 
 def _short(path: str) -> str:
@@ -41,10 +63,11 @@ def _trials() -> list[tuple[Any, dict[str, Any]]]:
     classes = {"breast cancer": (scale(cancer.data), cancer.target), "digits": (digits.data / 8 - 1, digits.target)}
     values = {"diabetes": (diabetes.data, diabetes.target)}
     body_mass = diabetes.data[:, [diabetes.feature_names.index("bmi")]]
+    # The SVM comes first, so that it compiles while the pages are proved.
     return [
+        (installed("solvers:SVC"), classes),
         (installed("solvers:LinearRegression"), values),
         (installed("solvers:Ridge"), values),
         (installed("solvers:PolynomialRegression", degree=3), {"diabetes": (body_mass, diabetes.target)}),
-        (installed("solvers:SVC"), classes),
         (installed("solvers:SVR"), {"diabetes": (scale(diabetes.data), scale(diabetes.target))}),
     ]
