@@ -12,6 +12,7 @@ from verify.audit.session import open_session
 from verify.audit.strategies import family_names, least_squares_problems, ridge_problems, svc_problems, svr_problems
 from verify.audit.trials import UNFINISHED, Examiner
 from verify.errors import InputError
+from verify.functions import FunctionFault, check_gradient, check_hessian, check_kernel
 from verify.problems import (
     certify_dual,
     certify_least_squares,
@@ -22,10 +23,14 @@ from verify.problems import (
 
 __all__ = [
     "Domain",
+    "FunctionFault",
     "SolverFault",
     "certify_dual",
     "certify_least_squares",
     "certify_weights",
+    "check_gradient",
+    "check_hessian",
+    "check_kernel",
     "family_names",
     "least_squares_problems",
     "parametrize_with_checks",

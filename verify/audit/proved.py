@@ -12,7 +12,7 @@ from verify.audit.families import Scope, families, generate
 from verify.audit.trials import Trial
 from verify.derivations import formulas
 from verify.findings import Finding, SolverReport
-from verify.problems import Kernel, LeastSquares, NotCertified, certify_dual, solve_svm
+from verify.problems import Kernel, LeastSquares, NotCertified, agreement_with_derivations, certify_dual, solve_svm
 from verify.problems.intervals import Array
 
 _CLOSE = 1e-9
@@ -149,6 +149,9 @@ def check_formulas(seed: int = 0) -> SolverReport:
             results = _curvature_checks(case, rng) | (_kernel_checks(case, rng) if kind == "svc" else {})
             for check in (check for check, holds in results.items() if not holds):
                 findings.setdefault(check, Finding(check, "failed", _MESSAGES[check], to_record(case)))
+    agreement = agreement_with_derivations(seed)
+    for check in (check for check, holds in agreement.items() if not holds):
+        findings[check] = Finding(check, "failed", f"it is not true that {check}", {"seed": seed})
     verdict: Any = "failed" if findings else "passed"
     found = tuple(findings.values())
-    return SolverReport("proved formulas", "all", verdict, found, dict(tried), tuple(_MESSAGES), seed=seed)
+    return SolverReport("proved formulas", "all", verdict, found, dict(tried), (*_MESSAGES, *agreement), seed=seed)
