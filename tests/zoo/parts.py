@@ -3,17 +3,13 @@
 import random
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 
 def gram(X, Z, kernel="linear", gamma=1.0):
     if kernel == "linear":
         return X @ Z.T
     if kernel == "rbf":
-        return np.exp(-gamma * cdist(X, Z, "sqeuclidean"))
+        return np.exp(-gamma * sum(np.subtract.outer(x, z) ** 2 for x, z in zip(X.T, Z.T, strict=True)))
     raise ValueError(f"unknown kernel {kernel!r}")
 
 
@@ -180,51 +176,3 @@ def centred(X):
     """Twice, so that what is left of the mean is small beside the spread, not beside the offset."""
     X = X - X.mean(axis=0)
     return X - X.mean(axis=0)
-
-
-class KernelClassifier(ClassifierMixin, BaseEstimator):
-    """A binary scikit-learn classifier around SMO."""
-
-    method = SecondOrderSMO
-
-    def __init__(self, C=1.0, kernel="rbf", gamma=1.0):
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-    def _gram(self, X, Z):
-        return gram(X, Z, self.kernel, self.gamma)
-
-    def _training_data(self, X, y):
-        X, y = validate_data(self, X, y, dtype=float)
-        if type_of_target(y, raise_unknown=True) != "binary":
-            raise ValueError("Only binary classification is supported.")
-        self.classes_, index = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("y holds one class only")
-        return X, 2.0 * index - 1
-
-    def fit(self, X, y):
-        X, signs = self._training_data(X, y)
-        alpha, b = self.method(self._gram(X, X), signs, self.C).solve()
-        self.support_ = np.flatnonzero(alpha)
-        self.support_vectors_ = X[self.support_]
-        self.dual_coef_ = (alpha * signs)[None, self.support_]
-        self.intercept_ = np.array([b])
-        return self
-
-    def _checked(self, X):
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=float, reset=False)
-
-    def decision_function(self, X):
-        return self._gram(self._checked(X), self.support_vectors_) @ self.dual_coef_[0] + self.intercept_[0]
-
-    def predict(self, X):
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(int)]

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from tests.zoo.catalogue import correct
-from tests.zoo.parts import SMO, KernelClassifier, SecondOrderSMO, SweepingSMO, gram, interior_point
+from tests.zoo.estimators import KernelClassifier
+from tests.zoo.parts import SMO, SecondOrderSMO, SweepingSMO, gram, interior_point
 
 Model = namedtuple("Model", "support_vectors support_labels alphas b")
 

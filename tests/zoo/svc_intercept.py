@@ -3,7 +3,8 @@
 import numpy as np
 
 from tests.zoo.catalogue import planted
-from tests.zoo.parts import SMO, KernelClassifier, SecondOrderSMO, gram
+from tests.zoo.estimators import KernelClassifier
+from tests.zoo.parts import SMO, SecondOrderSMO, gram
 
 
 def solved(K, y, C):

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from tests.zoo.catalogue import planted
-from tests.zoo.parts import SMO, KernelClassifier, SecondOrderSMO, gram
+from tests.zoo.estimators import KernelClassifier
+from tests.zoo.parts import SMO, SecondOrderSMO, gram
 
 
 @planted("svc", "problem", "a support vector at C")
