@@ -15,7 +15,7 @@ from solvers.svm.rough import RoughProducts
 
 POLISH = 1e-7
 """The finest KKT residual ever aimed at, as a share of the tolerance."""
-T = dict(first=30, ratio=10, ctol=0.03, pat=40, whole=3000, ws=640, top=0.1, loose=0.2, shrink=0.8, deep=0.05, chunk=2.0, kappa=0.25, pw=0.5)
+T = dict(first=30, ratio=10, ctol=0.03, pat=40, whole=3000, ws=640, top=0.1, loose=0.2, shrink=0.8, deep=0.05, chunk=2.0, kappa=0.25, pw=0.5, rent=1.0, fshrink=0.7)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Settings:
     @property
     def side(self) -> int:
         """The largest Gram matrix to form. Half the budget is left for its parts and for the active-set method."""
-        return max(2, min(math.isqrt(int(self.budget) // 16), smo.LARGEST))
+        return max(2, min(math.isqrt(int(self.budget) // 24), smo.LARGEST))
 
     @property
     def whole(self) -> int:
@@ -108,7 +108,7 @@ class Descent:
             self._solve(gram, dual, tolerance)
 
     def _solve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
-        size = len(gram)
+        size, rent = len(gram), 0
         while self.steps_left > 0:
             gram.workers.check()
             gain, loss = slopes = dual.slopes()
@@ -118,16 +118,16 @@ class Descent:
             gram.workers.report(f"{self.label}: {self.steps:,} steps, KKT residual {violation:.1e} on {size:,} points")
             before, breach = self.steps, _breaches(slopes)
             in_play = np.flatnonzero(breach >= -T["kappa"] * violation)
-            if self.settings.shrinking and size > 128 and self.steps and len(in_play) <= T["shrink"] * size:
+            if self.settings.shrinking and size > 128 and self.steps and len(in_play) <= T["shrink" if gram.matrix is None else "fshrink"] * size:
                 part = dual.part(in_play)
                 self._solve(gram.part(in_play), part, max(goal, T["deep"] * violation))
                 self._absorb(gram, dual, in_play, part, violation)
-            elif gram.matrix is not None or size <= self.settings.whole:
+            elif gram.matrix is not None or size <= self.settings.whole or (size <= self.settings.side and rent >= T['rent'] * size):
                 gram = gram.formed()
                 self._improve(gram, dual, goal)
             else:
                 chosen = self._working_set(slopes, breach)
-                part = dual.part(chosen)
+                part, rent = dual.part(chosen), rent + len(chosen)
                 self._improve(gram.part(chosen).formed(), part, max(goal, T["loose"] * violation))
                 self._absorb(gram, dual, chosen, part, violation)
             if self.steps == before:
@@ -172,7 +172,7 @@ class Descent:
         """Run the active-set method for about as long as pair steps have run. Returns whether it finished."""
         matrix = gram.matrix
         assert matrix is not None
-        method = ActiveSet(dual, matrix.__getitem__, gram.rounding, self.settings.budget / 2)
+        method = ActiveSet(dual, matrix.__getitem__, gram.rounding, self.settings.budget / 3)
         allowance, unfinished = self._patience, True
         while unfinished and allowance > 0 and self.steps_left > 0:
             gram.workers.check()

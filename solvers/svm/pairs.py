@@ -139,11 +139,11 @@ def _tally(for_first: np.ndarray, for_second: np.ndarray, classes: int) -> np.nd
 
 
 def votes(decisions: np.ndarray, classes: int) -> np.ndarray:
-    """How many of its pairs each class wins."""
-    return _tally(decisions >= 0, decisions < 0, classes)
+    """How many of its pairs each class wins. As in LIBSVM, a tie goes to the second class."""
+    return _tally(decisions > 0, decisions <= 0, classes)
 
 
 def class_scores(decisions: np.ndarray, classes: int) -> np.ndarray:
     """scikit-learn's "ovr" scores: votes, plus summed decisions squashed into (−⅓, ⅓) so that they only break ties."""
     confidence = _tally(decisions, -decisions, classes)
-    return votes(decisions, classes) + confidence / (3 * (np.abs(confidence) + 1))
+    return _tally(decisions >= 0, decisions < 0, classes) + confidence / (3 * (np.abs(confidence) + 1))

@@ -1,0 +1,110 @@
+"""Every shortcut gives the answer of the plain path."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits, make_classification
+from sklearn.metrics.pairwise import pairwise_kernels
+from threadpoolctl import threadpool_limits
+
+from solvers import SVC, SVR
+from solvers.svm.kernels import Kernel
+from tests.svm.hard_problems import breach
+from verify import audit_solver
+
+X, CLASSES = make_classification(700, 8, n_informative=5, n_classes=3, flip_y=0.1, random_state=0)
+SIGNS = np.where(CLASSES == 0, -1.0, 1.0)
+
+
+def plain_decisions(model, X):
+    options = {"gamma": model.gamma_, "degree": model.degree, "coef0": model.coef0}
+    kernel = pairwise_kernels(X, model.support_vectors_, model.kernel, filter_params=True, **options)
+    return kernel @ model.dual_coef_[0] + model.intercept_
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+@pytest.mark.parametrize("options", [{}, {"cache_size": 0.2}, {"cache_size": 4}, {"shrinking": False}], ids=str)
+def test_blocked_and_shrunken_fits_are_optimal(kind, kernel, options):
+    model = kind(kernel=kernel, **options).fit(X, SIGNS)
+    assert breach(model, X, SIGNS, plain_decisions(model, X)) <= 1e-3
+
+
+def test_float32_steers_but_does_not_decide():
+    model = SVC(C=10, tol=1e-10, cache_size=1).fit(X, SIGNS)
+    assert breach(model, X, SIGNS, plain_decisions(model, X)) <= 1e-10
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_a_warm_start_saves_steps_and_survives_new_data(kind):
+    model = kind(warm_start=True).fit(X, SIGNS)
+    cold_steps = model.n_iter_
+    assert model.fit(X, SIGNS).n_iter_ < cold_steps / 4
+    for C, points, y in [
+        (30, X, SIGNS),
+        (0.01, X, SIGNS),
+        (1, X, -SIGNS),
+        (1, X[::-1], SIGNS),
+        (1, X[:99], SIGNS[:99]),
+    ]:
+        model.set_params(C=C).fit(points, y)
+        assert breach(model, points, y, plain_decisions(model, points)) <= 1e-3
+
+
+@pytest.mark.parametrize("options", [{}, {"cache_size": 1}], ids=str)
+def test_the_number_of_threads_changes_nothing(options):
+    answers = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            answers.append(SVC(**options).fit(X, CLASSES).decision_function(X))
+    assert_array_equal(*answers)
+
+
+@pytest.mark.parametrize("spoil", [0, 1e-7], ids=["on the lattice", "off it"])
+def test_pixels_in_float32_lose_nothing(spoil):
+    pixels, digit = load_digits(return_X_y=True)
+    pixels, y = np.tile(pixels[:300] / 7 - 1, 3), np.where(digit[:300] % 2, 1.0, -1.0)
+    pixels[-1, 20] += spoil
+    model = SVC(tol=1e-9).fit(pixels, y)
+    assert bool(model._model.frame.spacing) == (not spoil)
+    assert breach(model, pixels, y, plain_decisions(model, pixels)) <= 1e-9
+    for new in (pixels[:50], pixels[:50] + 0.01, 500 * pixels[:50]):
+        assert_allclose(model.decision_function(new), plain_decisions(model, new), atol=1e-12)
+
+
+def test_our_exponential_is_as_good_as_the_librarys():
+    x = np.concatenate([[0], np.geomspace(1e-20, 699, 100_000)])
+    assert_allclose(Kernel("rbf").apply(x.copy()), np.exp(-x), rtol=6e-16)
+    assert not Kernel("rbf").apply(np.array([701, 1e300, np.inf])).any()
+
+
+def test_fitting_keeps_to_its_budget_and_prediction_streams():
+    points, y = make_classification(24_000, 8, flip_y=0.3, random_state=0)
+    model = SVC(cache_size=8).fit(points[:700], y[:700])
+    with threadpool_limits(2):
+        tracemalloc.start()
+        model.fit(points[:4000], y[:4000]).predict(points)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 12e6  # The Gram matrix is 128 MB, and that of the prediction three times as much.
+
+
+def warmed(kind):
+    """A solver whose every fit starts from the answer at a tenth of its C."""
+
+    class Warmed(kind):
+        def fit(self, X, y, sample_weight=None):
+            first = kind(**self.get_params() | {"C": self.C / 10}).fit(X, y, sample_weight)
+            vars(self).update(vars(first), C=self.C)
+            return super().fit(X, y, sample_weight)
+
+    return Warmed(warm_start=True)
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+@pytest.mark.parametrize("force", [lambda kind: kind(cache_size=0.002), warmed], ids=["blocked", "warm"])
+def test_the_audit_passes_with_each_shortcut_forced_on(kind, force):
+    report = audit_solver(force(kind), effort=0.1)
+    assert report.verdict == "passed", report.findings

@@ -1,0 +1,91 @@
+"""SVCCV against GridSearchCV."""
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import svm
+from sklearn.datasets import load_digits, make_classification
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
+
+from solvers import SVC, SVCCV
+
+X, Y = make_classification(150, 6, n_informative=4, n_classes=3, flip_y=0.1, weights=[0.5, 0.3], random_state=0)
+CS, GAMMAS = [10, 0.3, 1], [0.03, "scale", 0.5]
+
+
+def assert_same_search(ours, theirs):
+    assert list(ours.cv_results_) == list(theirs.cv_results_)
+    for name, expected in theirs.cv_results_.items():
+        if name.endswith("score"):
+            assert_allclose(ours.cv_results_[name], expected, atol=1e-12, strict=True)
+        elif name.startswith("param"):
+            assert list(ours.cv_results_[name]) == list(expected)
+    for name in ("best_params_", "best_index_", "n_splits_"):
+        assert getattr(ours, name) == getattr(theirs, name)
+    assert ours.best_score_ == pytest.approx(theirs.best_score_)
+
+
+@pytest.mark.parametrize(
+    ("search", "model"),
+    [
+        ({}, {}),
+        ({"cv": ShuffleSplit(2, random_state=0)}, {"class_weight": "balanced", "break_ties": True}),
+        ({"cv": KFold(3), "scoring": "f1_macro"}, {"kernel": "poly", "degree": 2, "coef0": 1}),
+        ({"cv": 2}, {"cache_size": 0.05}),
+    ],
+    ids=str,
+)
+def test_equal_to_grid_search_over_libsvm(search, model):
+    ours = SVCCV(CS, GAMMAS, tol=1e-6, **search, **model).fit(X, Y)
+    theirs = GridSearchCV(svm.SVC(tol=1e-6, **model), {"C": CS, "gamma": GAMMAS}, **search).fit(X, Y)
+    assert_same_search(ours, theirs)
+    assert_array_equal(ours.predict(X), theirs.predict(X))
+    assert ours.score(X, Y) == pytest.approx(theirs.score(X, Y))
+
+
+def test_weights_groups_and_a_ranking_metric():
+    y, options = np.array(["no", "yes"])[Y % 2], {"cv": GroupKFold(3), "scoring": "roc_auc"}
+    given = {"sample_weight": 1.0 + np.arange(150) % 3, "groups": np.arange(150) // 7}
+    theirs = GridSearchCV(svm.SVC(tol=1e-7), {"C": CS, "gamma": [0.03, 0.5]}, **options).fit(X, y, **given)
+    assert_same_search(SVCCV(CS, [0.03, 0.5], tol=1e-7, **options).fit(X, y, **given), theirs)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "precomputed"])
+def test_kernels_without_gamma_and_a_class_missing_from_a_fold(kernel):
+    data, y = X @ X.T if kernel == "precomputed" else X, np.where(np.arange(150) < 4, 7, Y)
+    theirs = GridSearchCV(SVC(kernel=kernel), {"C": [0.1, 1e5], "gamma": ["scale"]}, cv=KFold(3)).fit(data, y)
+    assert_same_search(SVCCV([0.1, 1e5], kernel=kernel, cv=KFold(3), tol=1e-6).fit(data, y), theirs)
+
+
+def test_digits_with_gammas_at_which_the_kernel_vanishes():
+    pixels, y = (part[:300] for part in load_digits(return_X_y=True))
+    grid = {"C": [0.1, 3], "gamma": [0.001, 0.1]}
+    assert_same_search(SVCCV(*grid.values(), cv=3).fit(pixels, y), GridSearchCV(svm.SVC(), grid, cv=3).fit(pixels, y))
+
+
+def test_a_hard_margin_that_fails_has_no_score():
+    with pytest.warns(FitFailedWarning, match="not separable"):
+        search = SVCCV([np.inf, 1], kernel="linear", cv=2).fit(X, Y)
+    assert np.isnan(search.cv_results_["mean_test_score"]).tolist() == [True, False]
+    assert search.best_params_["C"] == 1
+
+
+def test_unconverged_cells_are_reported():
+    with pytest.warns(ConvergenceWarning, match="max_iter=3"):
+        search = SVCCV(max_iter=3, refit=False).fit(X, Y)
+    assert not hasattr(search, "predict")
+
+
+def test_splitting_among_processes():
+    assert_same_search(SVCCV(CS, GAMMAS, n_jobs=2).fit(X, Y), SVCCV(CS, GAMMAS).fit(X, Y))
+
+
+def test_splitting_through_dask():
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": False, "dashboard_address": None}
+    with distributed.Client(**options), distributed.get_task_stream() as stream, joblib.parallel_config("dask"):
+        spread = SVCCV(CS, GAMMAS).fit(X, Y)
+    assert stream.data
+    assert_same_search(spread, SVCCV(CS, GAMMAS).fit(X, Y))
