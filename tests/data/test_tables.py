@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -20,6 +21,7 @@ BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
 CLEAN = HEADER + BODY
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FRAME = pd.DataFrame(ROWS, columns=["area", "age", "price"])
+ALIGNED = "Data: " + CLEAN.replace(",", "  ")
 TOTALS = "6782,82,1304500.5\n"
 
 
@@ -51,6 +53,13 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def zipped(text):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("houses.csv", text)
+    return file.getvalue()
+
+
 SAME = {
     "decimal commas": GERMAN,
     "tabs with decimal commas": GERMAN.replace(";", "\t"),
@@ -65,7 +74,8 @@ SAME = {
     "units": spelled(lambda v: f"{v} m2", ","),
     "true minus": CLEAN.replace("-", "−"),
     "Fortran": spelled(lambda v: f"{v:.8E}".replace("E", "D"), " "),
-    **{name: GERMAN.encode(name) for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-8-sig"]},
+    **{name: GERMAN.encode(name) for name in ["utf-16", "utf-32", "utf-8-sig"]},
+    "big-endian": ("\ufeff" + GERMAN).encode("utf-16-be"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "old line ends": CLEAN.replace("\n", "\r"),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -86,6 +96,13 @@ SAME = {
     "German totals": GERMAN + "Summe;;1304500,5\n",
     "header again": CLEAN.replace("2200", HEADER + "2200"),
     "index": FRAME.to_csv(),
+    "index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
+    "ID column": FRAME.set_axis([907, 12, 55, 3, 81]).to_csv(index_label="HouseID"),
+    "IDs last": FRAME.assign(house_id=["A7", "B1", "B2", "C9", "D4"]).to_csv(index=False),
+    "counter": FRAME.set_axis(range(1, 6)).to_csv(index_label="Sale no."),
+    "zip": zipped(CLEAN),
+    "currency codes": spelled(lambda v: f"USD {v}", ","),
+    "preamble with numbers": "Model: y = B1 x\n" + "Source 1 of 2 squares 3 and 4 means\n" * 9 + ALIGNED,
     "printed frame": FRAME.to_string(),
     "R": '"area" "age" "price"\n' + "".join(f'"{i}" {a} {b} {c}\n' for i, (a, b, c) in enumerate(ROWS, 1)),
     "Markdown": "| area | age | price |\n|---|--:|---|\n" + "".join(f"| {a} | {b} | {c} |\n" for a, b, c in ROWS),
@@ -129,6 +146,15 @@ SETTLED = {
     "totals first": (HEADER + TOTALS + BODY, "Line 2.*totals", {"skip_lines": "2"}),
     "one sum": (CLEAN + "2024,5,1304500.5\n", "Line 7", {"skip_lines": "7"}),
     "mean and sum": (CLEAN + "1356.4,16.4,1304500.5\n", "Line 7", {"skip_lines": "7"}),
+    "UTF-16 with no mark": (GERMAN.encode("utf-16-le"), "--encoding utf-16-le", {"encoding": "utf-16-le"}),
+    "bare means": (CLEAN + "1356.4,16.4,260900.1\n", "Line 7.*the mean.*--skip-lines 7", {"skip_lines": "7"}),
+    "means and more": (CLEAN + "\n1356,16.4,260900\n640.5,-3,99000\n", "--skip-lines 8,9", {"skip_lines": "8,9"}),
+    "deviations": (CLEAN + ",".join(f"{s:.2f}" for s in FRAME.std()), "Line 7.*spread", {"skip_lines": "7"}),
+    "comment column": (
+        CLEAN.replace("price", "price,comment").replace("301000", "301000,odd"),
+        "--ignore 4",
+        {"ignore": "comment"},
+    ),
     "subtotal": (CLEAN.replace("2200", "3941.5,34,750500.5\n2200") + TOTALS, "--skip-lines 5,8", {"skip_lines": "5,8"}),
     "missing": (CLEAN + "1,,3\n", r"Line 7, column 2 \(age\).*--drop-missing", {"drop_missing": True}),
     "missing first": ("NA,2,3\n" + BODY, "Line 1, column 1.*missing", {"drop_missing": True}),
@@ -153,7 +179,7 @@ SETTLED = {
         {"ignore": ["name"], "skip_lines": "7"},
     ),
     "two sheets": (workbook(A=[[1, 2], [3, 4]], B=ROWS), "'A', 'B'.*--sheet", {"sheet": "b"}),
-    "formula with no value": (workbook(A=[*ROWS, ["=1", "=2", "=3"]]), "Row 6.*'=1'", {"skip_lines": "6"}),
+    "formula with no value": (workbook(A=[*ROWS, ["=1", "=2", "=3"]]), "Row 6.*'=1'.*no saved", {"skip_lines": "6"}),
 }
 
 
@@ -169,6 +195,24 @@ def test_sparse_first_rows_are_not_taken_for_a_title(read):
     content = "day,a,b,c\nMon,1,2,\nTue,,,\nWed,1,2,3\nThu,4,5,7\nFri,5,5,5\n"
     with pytest.raises(InputError, match=r"Line 2, column 4 \(c\)"):
         read(content, ignore="day")
+
+
+def test_an_id_is_kept_when_asked_or_needed_and_other_columns_always(read):
+    assert read(SAME["ID column"], keep="houseid").features == ("HouseID", "area", "age")
+    assert read(SAME["ID column"], target="HouseID").y[0] == 907
+    assert read("id,y\n1,5\n2,4\n").features == ("id",)
+    assert read("acid,NO,index,group id,y\n1,4,1.5,1,5\n2,9,2.5,1,4\n").X.shape == (2, 4)
+
+
+def test_a_likelier_target_is_pointed_out(read):
+    assert "To predict 'y', give --target 1" in read("y,x\n1,5\n2,4\n").remarks[0]
+    assert not read("y,x\n1,5\n2,4\n", target="x").remarks
+    assert not read("x,y,z\n1,5,2\n2,4,7\n").remarks
+
+
+def test_decimal_commas_beside_spaced_thousands(read):
+    content = "3,61;227,5\n6,35;690,8\n1,5;1\xa0200,5\n2,25;1\xa0020,5\n9,5;1\xa0404,2\n"
+    assert rows_of(read(content))[1:3] == [[6.35, 690.8], [1.5, 1200.5]]
 
 
 def test_aligned_names_with_units(read):
@@ -189,6 +233,8 @@ def test_a_row_that_only_looks_like_totals_can_be_kept(read):
         [[x, 2 * x] for x in range(-4, 5)],
         [[1, 2, 3], [2, 1, 5], [4, 4, 1], [5, 0, 2]],
         [[1, 2]],
+        [[-1, -1, 2], [1, -1, 4], [-1, 1, 6], [1, 1, 8], [0, 0, 5]],
+        [[10, 21], [50, 101], [20, 41], [40, 81], [30, 61]],
         [[x, 2 * x] for x in (1, 2, 3, 6, 7, 9)],
         [[1, 3], [2, 4], [3, 8], [4, 9], [10, 23]],
     ],

@@ -127,6 +127,7 @@ def _reading(parser: Parser) -> None:
     add = parser.section("reading the data file")
     add("--target", metavar="COLUMN", help="the column to predict, by name or 1-based number (default: the last)")
     add("--ignore", action="append", metavar="COLUMN", help="leave this column out; repeatable")
+    add("--keep", action="append", metavar="COLUMN", help="use this column, though it looks like an ID; repeatable")
     add("--header", action=_SWITCH, help="whether the first row names the columns")
     add("--delimiter", metavar="CHAR", help="what separates the cells")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
@@ -150,5 +151,5 @@ def _reports(parser: Parser) -> None:
 
 def _workers(parser: Parser) -> None:
     add = parser.section("more cores and machines")
-    add("--jobs", "-j", type=_JOBS, metavar="N", help="split the work over N processes; -1 for every core")
+    add("--jobs", "-j", type=_JOBS, metavar="N", help="split the work over N processes; -1 for every core, as run does")
     add("--scheduler", metavar="ADDRESS", help="split the work over a Dask cluster")

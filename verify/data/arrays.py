@@ -52,7 +52,9 @@ def from_arrays(
         if not options.drop_missing or not complete.any():
             cell = f"{place(i).capitalize()}, column {quoted(names[checked[j]])}"
             raise InputError(f"{cell} is {table[i, checked[j]]}. Correct it, or give --drop-missing.")
-        remarks.append(f"Left out, as values are missing: {listed([place(i) for i in np.flatnonzero(~complete).tolist()])}.")
+        remarks.append(
+            f"Left out, as values are missing: {listed([place(i) for i in np.flatnonzero(~complete).tolist()])}."
+        )
     X, y = table[np.ix_(complete, features)].astype(np.float64, copy=False), y[complete]
     first_label = f"Row 1 of {quoted(target)}: {quoted(y[0])}" if y.dtype.kind == "U" else ""
     return Dataset(X, y, tuple(names[j] for j in features), names[chosen], tuple(remarks), first_label)

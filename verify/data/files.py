@@ -10,15 +10,14 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from verify.errors import InputError
 
 MOST_BYTES = 512 * 2**20
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-# A table of numbers has too few letters to tell code pages apart, and all of them spell digits alike. So there are few
-# candidates, in order of preference.
-_ENCODINGS = {"utf_8": 0, "cp1252": 1, "latin_1": 2, "utf_16": 3, "utf_16_le": 3, "utf_16_be": 3, "utf_32": 3}
+# After a byte-order mark, these are tried in order. A table has too few letters for a guess from their frequencies.
+_ENCODINGS = ("utf-8", "cp1252", "latin-1")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -44,7 +43,14 @@ def zip_members(content: bytes) -> list[str]:
     except zipfile.BadZipFile as error:
         raise InputError(f"The file is damaged or cut short: {error}.") from error
     _check_bytes(sum(member.file_size for member in members))
-    return [member.filename for member in members]
+    return [member.filename for member in members if not member.is_dir() and "__MACOSX/" not in member.filename]
+
+
+def unzip(content: bytes, member: str) -> bytes:
+    try:
+        return zipfile.ZipFile(io.BytesIO(content)).read(member)
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError) as error:
+        raise InputError(f"Cannot unpack {member!r}: {error}.") from error
 
 
 def _check_bytes(size: int) -> None:
@@ -56,15 +62,17 @@ def decode(content: bytes, encoding: str | None) -> tuple[list[str], list[str]]:
     """The lines as an editor numbers them, and a remark if the encoding is a guess."""
     remarks = []
     if encoding is None:
-        matches = charset_normalizer.from_bytes(content, threshold=10, cp_isolation=list(_ENCODINGS))
-        best = min(matches, key=lambda match: ("\0" in str(match), _ENCODINGS[match.encoding]), default=None)
-        encoding = best.encoding if best else "utf_8"
-        if not encoding.startswith("utf") and not content.isascii():
+        encoding = UnicodeDammit(content, user_encodings=_ENCODINGS).original_encoding or "utf-8"
+        if not encoding.startswith("utf"):
             remarks.append(f"The text was read as {encoding}. If names look wrong, give --encoding.")
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read the text as {encoding}: {error}. Give its encoding with --encoding.") from error
     if "\0" in text:
-        raise InputError("This is not a text table, xlsx, LIBSVM, .npz or IDX file. If it is text, give --encoding.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"Line {line} holds a NUL byte, so this is not a text table, xlsx, LIBSVM, .npz or IDX file. "
+            "If it is UTF-16 with no byte-order mark, give --encoding utf-16-le (or utf-16-be)."
+        )
     return unicodedata.normalize("NFC", text).replace("\ufeff", "").rstrip("\x1a").split("\n"), remarks

@@ -45,12 +45,13 @@ class Grid:
         if cells:
             self.rows.append(Row(line, cells))
 
-    def leave_out(self, rows: list[Row], reason: str) -> None:
-        """Record that rows are not data."""
+    def leave_out(self, rows: list[Row], reason: str, block: bool = False) -> None:
+        """Record that rows are not data. A block is named by its ends."""
         if len(rows) == 1:
             self.remarks.append(f"Left out {self.noun} {rows[0].line}, {reason}: {rows[0].text}.")
         elif rows:
-            self.remarks.append(f"Left out {len(rows):,} {self.noun}s, {reason}: {_spans([row.line for row in rows])}.")
+            spans = f"{rows[0].line}-{rows[-1].line}" if block else _spans([row.line for row in rows])
+            self.remarks.append(f"Left out {len(rows):,} {self.noun}s, {reason}: {spans}.")
 
 
 def _spans(lines: list[int]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 from verify.data.grid import Grid, Row
 from verify.data.numbers import is_missing, is_number
@@ -11,7 +12,7 @@ from verify.errors import InputError
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|in .+|units?|[-%°$€£]|°[CF]|[kcmµn]?[mgsl][23²³]?(/\w+)?|[kM]?(Pa|Hz|W|J|N|V)|h|min|sec(onds)?"
-    r"|y(ea)?rs?|days?|hours?|EUR|USD|GBP|count|pcs"
+    r"|y(ea)?rs?|days?|hours?|EUR|USD|GBP|dollars|euros?|count|number|pcs|percent|(sq\.? ?)?(ft|feet|mi|in)|lbs?"
 )
 _CAPTION = re.compile(r"[^\W\d][\w ]*:( |$)")
 
@@ -32,7 +33,10 @@ class Profile:
         # In a short table, lines such as "Rows: 5" must not outvote the data.
         counts = Counter(len(numbers) for _, numbers in found if numbers)
         if not counts:
-            raise InputError(f"There is no row of numbers. The last line is {rows[-1].text}.")
+            raise InputError(
+                f"There is no row of numbers. The last line is {rows[-1].text}. If it holds numbers, give --delimiter "
+                "or --encoding, or remove any quotation marks around whole lines."
+            )
         usual = max(counts, key=lambda count: (counts[count] * count, count))
         found = [(row, numbers) for row, numbers in found if 2 * len(numbers) > usual]
         filled = Counter(j for row, _ in found for j, cell in enumerate(row.cells) if cell)
@@ -68,7 +72,7 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     """Every row that is neither header nor data is recorded in the grid's remarks."""
     if not grid.rows:
         raise InputError("There is no table in the file.")
-    profile = Profile.of(grid.rows[1:] if options.header and len(grid.rows) > 1 else grid.rows)
+    profile = Profile.of(_closing_block(grid) or (grid.rows[1:] if options.header else []) or grid.rows)
     if not profile.numeric:
         raise InputError("No column holds numbers in most of its rows. If cells were split wrongly, give --delimiter.")
     start = _start_of_data(grid, profile, options)
@@ -79,17 +83,27 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     if header is None and options.header is None:
         _refuse_numbered_header(grid, rows, profile)
     line = header.line if header else rows[0].line
-    grid.leave_out([row for row in above if row.line < line], "above the table")
+    grid.leave_out([row for row in above if row.line < line], "above the table", block=True)
     grid.leave_out([row for row in above if row.line > line], "between the header and the data")
     grid.leave_out([row for row in grid.comments if row.line != line], "commented out")
     end = len(rows)
     while end > 1 and _is_footnote(rows[end - 1], profile, grid):
         end -= 1
-    grid.leave_out(rows[end:], "below the table")
+    grid.leave_out(rows[end:], "below the table", block=True)
     names = header.cells if header else None
     grid.leave_out([row for row in rows[:end] if row.cells == names and not profile.is_data(row)], "the header again")
     rows = [row for row in rows[:end] if row.cells != names or profile.is_data(row)]
     return Layout(header and _aligned(header, profile, grid), rows, profile)
+
+
+def _closing_block(grid: Grid) -> list[Row]:
+    """Rows of bare numbers that end an aligned file, under a line of names. A long preamble must not outvote them."""
+    if grid.separator != "space":
+        return []
+    width = len(grid.rows[-1].cells)
+    block = list(takewhile(lambda row: len(row.cells) == width and all(map(is_number, row.cells)), grid.rows[:-200:-1]))
+    named = len(block) < len(grid.rows) and not any(map(is_number, grid.rows[-1 - len(block)].cells))
+    return block if named and len(block) >= 3 else []
 
 
 def _start_of_data(grid: Grid, profile: Profile, options: Options) -> int:

@@ -21,7 +21,7 @@ def _syntax(mark: str, thousands: str) -> re.Pattern[str]:
 
 _SYNTAX = {".": _syntax(".", ","), ",": _syntax(",", ".")}
 _WITH_UNIT = re.compile(
-    rf"([+-]?)([{_CURRENCY}]?) ?([+-]?[\d.,](?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?) ?"
+    rf"([+-]?)([{_CURRENCY}]|USD|EUR|GBP|CHF|JPY|INR|R\$|Rs\.?|) ?([+-]?[\d.,](?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?) ?"
     rf"((?:[%°{_CURRENCY}]|[^\W\d_])(?:[^\W\d_]|[/°²³]|(?<=m)[23])*)?"
 )
 _MISSING = re.compile(r"|n/?a|n\.a\.|<na>|nan|null|\?|#n/?[av]|#[a-z/0]+[!?]|#+", re.IGNORECASE)

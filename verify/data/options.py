@@ -36,6 +36,7 @@ class Options:
 
     target: str | int | None = None
     ignore: tuple[str | int, ...] = ()
+    keep: tuple[str | int, ...] = ()
     decimal: str | None = None
     delimiter: str | None = None
     header: bool | None = None

@@ -10,13 +10,13 @@ from verify.data.options import Lines, Options
 from verify.data.table import read_table
 from verify.errors import InputError
 
-_TABLE_OPTIONS = ("decimal", "header", "skip_lines", "keep_lines", "drop_missing")
+_TABLE_OPTIONS = ("keep", "decimal", "header", "skip_lines", "keep_lines", "drop_missing")
 _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, and loading one can run any code",
     (b"\xd0\xcf\x11\xe0",): "an old .xls workbook, or one with a password",
     (b"PAR1\x15",): "a Parquet file",
     (b"\x89HDF", b"MATLAB "): "an HDF5 or MATLAB file",
-    (b"PK\x03\x04",): "a zip archive that is neither xlsx nor .npz",
+    (b"PK\x03\x04",): "a zip archive that is neither xlsx, nor .npz, nor one packed table",
     (b'{"', b"{\n", b"[{", b"[[", b"[\n"): "JSON",
     (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "a web page or XML",
 }
@@ -27,6 +27,7 @@ def read_data(
     target: str | int | None = None,
     *,
     ignore: str | Iterable[str | int] | None = (),
+    keep: str | Iterable[str | int] | None = (),
     decimal: str | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
@@ -40,6 +41,7 @@ def read_data(
     """Read features and a target from a file, or raise an InputError that says what to change.
 
     target, ignore: columns by name or by number from 1. The target defaults to the last column.
+    keep: columns that are data though they look like the rows' IDs.
     decimal: "." or ",". delimiter: one character, "tab", or "space" for runs of white space.
     header: whether the table's first row holds names.
     skip_lines: lines to leave out, as numbers or as text such as "1,40-42".
@@ -48,10 +50,10 @@ def read_data(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-    ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore or ())
-    skipped, kept = Lines.of(skip_lines), Lines.of(keep_lines)
+    ignored, kept = ((names,) if isinstance(names, str) else tuple(names or ()) for names in (ignore, keep))
+    lines = Lines.of(skip_lines), Lines.of(keep_lines)
     options = Options(
-        target, ignored, decimal, delimiter, header, skipped, kept, bool(drop_missing), sheet, labels, encoding
+        target, ignored, kept, decimal, delimiter, header, *lines, bool(drop_missing), sheet, labels, encoding
     )
     try:
         dataset = _read(Path(path), options)
@@ -69,6 +71,8 @@ def _read(path: Path, options: Options) -> Dataset:
     if content.startswith(b"\x93NUMPY") or any(member.endswith(".npy") for member in members):
         options.allow_only("a NumPy file", "drop_missing")
         return arrays.read_numpy(content, options)
+    if len(members) == 1:
+        content = files.unzip(content, members[0])
     if arrays.is_idx(content):
         options.allow_only("an IDX file", "drop_missing", "labels")
         return arrays.read_idx(path, content, options)

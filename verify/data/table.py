@@ -1,5 +1,6 @@
 """From the cells of a table to numbers, with every doubt reported."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -8,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.data import totals
-from verify.data.dataset import Dataset, choose_columns, find_columns, quoted
+from verify.data.dataset import Dataset, choose_columns, find_column, find_columns, quoted
 from verify.data.grid import Grid, Row
+from verify.data.identifiers import identifies_rows
 from verify.data.layout import Layout, find_layout
-from verify.data.numbers import Column, is_missing, is_number, read_column
+from verify.data.numbers import Column, is_missing, read_column
 from verify.data.options import Options
 from verify.errors import InputError
+
+_TARGET = re.compile(r"y|target|label|class|response|outcome", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class _Table:
     grid: Grid
     rows: list[Row]
     names: list[str]
+    headings: list[str] | None
+    """The header's cells, where there is a header."""
     cells: list[tuple[str, ...]]
     """Column by column."""
 
@@ -34,24 +40,20 @@ class _Table:
 
 def read_table(grid: Grid, options: Options) -> Dataset:
     layout = find_layout(grid, options)
-    table, index = _columns(grid, layout, _without_labelled_totals(grid, layout, options))
+    table = _columns(grid, layout, _without_labelled_totals(grid, layout, options))
     ignored = find_columns(table.names, options.ignore)
-    if index and len(table.names) - len(ignored | {0}) >= 2 and str(options.target) != "1":
-        grid.remarks.append("Left out column 1, which has no name and numbers the rows.")
-        ignored.add(0)
+    ignored |= _identifiers(table, ignored, options)
     features, target = choose_columns(table.names, options.target, ignored)
+    _refuse_formulas(table, [*features, target])
     columns = {j: read_column(table.cells[j], truth_values=j != target) for j in sorted([*features, target])}
     has_labels = _holds_labels(table.cells[target], columns[target])
     first_label = table.show(int(columns.pop(target).numbers().argmin()), target) if has_labels else ""
     values = {j: columns[j].readings[mark] for j, mark in _decimal_marks(table, columns, options).items()}
     complete = _complete_rows(table, values, target if has_labels else None, options)
-    _refuse_sums(table, values, complete, options)
+    _refuse_summaries(table, values, complete, options)
     grid.remarks += [f"Column {quoted(table.names[j])} is in {c.unit}." for j, c in columns.items() if c.unit]
-    grid.remarks += [
-        f"Column {quoted(table.names[j])} is a feature. If it only names the rows, give --ignore."
-        for j in features
-        if table.names[j].casefold() in ("id", "index", "no", "no.", "nr", "#", "row")
-    ]
+    if options.target is None:
+        grid.remarks += _likelier_targets(table.names, features, target)
     y = np.array(table.cells[target]) if has_labels else values[target]
     return Dataset(
         np.column_stack([values[j][complete] for j in features]),
@@ -96,8 +98,8 @@ def _doubtful_total(grid: Grid, row: Row, evidence: str, lines: list[int]) -> In
     )
 
 
-def _columns(grid: Grid, layout: Layout, rows: list[Row]) -> tuple[_Table, bool]:
-    """The columns that hold anything, and whether the first is an unnamed count of the rows."""
+def _columns(grid: Grid, layout: Layout, rows: list[Row]) -> _Table:
+    """The columns that hold anything."""
     header, used = layout.header, layout.profile.used
     width = max(used[-1] + 1, len(header.cells) if header else 0)
     for row in rows:
@@ -111,11 +113,46 @@ def _columns(grid: Grid, layout: Layout, rows: list[Row]) -> tuple[_Table, bool]
     cells += [("",) * len(rows)] * (width - len(cells))
     named = [(" ".join(header.cell(j).split()) if header else "", column) for j, column in enumerate(cells)]
     named = [(name, column) for name, column in named if name or any(column)]
-    name, first = named[0]
-    index = header is not None and name in ("", "Unnamed: 0") and len(set(first)) == len(first)
-    index = index and all(cell.isdecimal() or not is_number(cell) for cell in first)
     names = [name or f"column{j + 1}" for j, (name, _) in enumerate(named)]
-    return _Table(grid, rows, names, [column for _, column in named]), index
+    headings = [name for name, _ in named] if header else None
+    return _Table(grid, rows, names, headings, [column for _, column in named])
+
+
+def _identifiers(table: _Table, ignored: set[int], options: Options) -> set[int]:
+    """The columns that only identify the rows, as long as a feature and a target remain."""
+    wanted = find_columns(table.names, options.keep)
+    if options.target is not None:
+        wanted.add(find_column(table.names, options.target))
+    found: set[int] = set()
+    for j, name in enumerate(table.headings or ()):
+        spare = j not in ignored | wanted and len(table.names) - len(ignored | found) > 2
+        if spare and (name or j == 0) and identifies_rows(name, table.cells[j]):
+            found.add(j)
+            table.grid.remarks.append(
+                f"Left out column {j + 1} ({name or 'unnamed'}), which identifies the rows. "
+                f"If it is data, give --keep {j + 1}."
+            )
+    return found
+
+
+def _likelier_targets(names: list[str], features: list[int], target: int) -> list[str]:
+    if _TARGET.fullmatch(names[target]):
+        return []
+    return [
+        f"The target is the last column, {quoted(names[target])}. To predict {quoted(names[j])}, give --target {j + 1}."
+        for j in features
+        if _TARGET.fullmatch(names[j]) and (names[j].lower() != "y" or features[0] == j)
+    ]
+
+
+def _refuse_formulas(table: _Table, columns: list[int]) -> None:
+    for j in columns if table.grid.separator == "sheet" else ():
+        for i, cell in enumerate(table.cells[j]):
+            if cell.startswith("="):
+                raise InputError(
+                    f"{table.show(i, j)} is a formula with no saved value. Open the workbook in a spreadsheet program "
+                    f"and save it, or give --skip-lines {table.rows[i].line}."
+                )
 
 
 def _holds_labels(cells: tuple[str, ...], column: Column) -> bool:
@@ -183,7 +220,7 @@ def _complete_rows(
     cells = sorted((int(i), j) for j, fault in faults.items() for i in np.flatnonzero(fault))
     if wrong := [(i, j) for i, j in cells if not is_missing(table.cells[j][i])]:
         i, j = wrong[0]
-        hint = ", or --header if it holds names" if i == 0 else ""
+        hint = ", or --header if it holds names" if i == 0 and table.headings is None else ""
         raise InputError(
             f"{table.show(i, j)} is not a finite number{_and_others(table, wrong)}. "
             f"Correct it, or give --skip-lines {table.rows[i].line}{hint}."
@@ -191,6 +228,8 @@ def _complete_rows(
     complete = ~np.any(list(faults.values()), axis=0)
     if cells and not (options.drop_missing and complete.any()):
         advice = "Fill it in, or give --drop-missing to leave out such rows." if complete.any() else "No row is whole."
+        if 2 * faults[cells[0][1]].sum() > len(table.rows):
+            advice = f"{advice} Most of that column is missing, and --ignore {cells[0][1] + 1} leaves it out."
         raise InputError(f"{table.show(*cells[0])} is a missing value{_and_others(table, cells)}. {advice}")
     table.grid.leave_out([table.rows[i] for i in np.flatnonzero(~complete)], "with a missing value")
     return complete
@@ -202,9 +241,14 @@ def _and_others(table: _Table, cells: list[tuple[int, int]]) -> str:
     return f" (likewise {'; '.join(others)}{more})" if others else ""
 
 
-def _refuse_sums(
+def _refuse_summaries(
     table: _Table, values: dict[int, NDArray[np.float64]], complete: NDArray[np.bool_], options: Options
 ) -> None:
-    found = [table.rows[i] for i in totals.summing_rows(np.array(list(values.values())).T) if complete[i]]
-    if found := [row for row in found if row.line not in options.keep_lines]:
-        raise _doubtful_total(table.grid, found[0], "holds the sums of other rows", [row.line for row in found])
+    numbers, whole = np.array(list(values.values())).T, np.flatnonzero(complete)
+    summaries = {
+        "holds the sums of other rows": [i for i in totals.summing_rows(numbers) if complete[i]],
+        "holds the mean or the spread of the rows above": whole[totals.averaging_rows(numbers[whole])],
+    }
+    for evidence, indices in summaries.items():
+        if found := [table.rows[i] for i in indices if table.rows[i].line not in options.keep_lines]:
+            raise _doubtful_total(table.grid, found[0], evidence, [row.line for row in found])

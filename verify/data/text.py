@@ -64,7 +64,8 @@ def _dialect(sample: list[str], delimiter: str | None) -> tuple[str, str]:
         return "space", '"'
     elif len(marks[0]) != 1 or marks[0] in '"\r\n':
         raise InputError(f"The delimiter is one character, 'tab' or 'space', not {delimiter!r}.")
-    excerpt = "".join(line[:300] + "\n" for line in sample if marks[0] in line)
+    # CleverCSV knows no number with a space between its thousands.
+    excerpt = "".join(re.sub(r"[^\S\t]", "", line[:300]) + "\n" for line in sample if marks[0] in line)
     dialect = clevercsv.Detector().detect(excerpt, delimiters=marks) if excerpt else None
     if dialect is None or dialect.delimiter not in marks:
         return marks[0], '"'

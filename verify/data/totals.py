@@ -12,10 +12,13 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(
-    r"(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|std|stdev|sd|count|all"
-    r"|mittelwert|durchschnitt|moyenne|media|promedio|среднее|平均)[.:]?",
+    r"(?:(?:overall|grand|column|weighted) )?(?:averages?|avg|means?|median)(?: (?:of|over|for) .{1,30}| values?)?[.:]?"
+    r"|(?:min(?:imum)?|max(?:imum)?|sd|sem|variance|count|all"
+    r"|std|(?:st|std|standard)[. _]*(?:dev(?:iation)?|err(?:or)?)"
+    r"|mittelwert|durchschnitt|standardabweichung|moyenne|écart[- ]type|m[eé]dia|promedio|среднее|平均)[.:]?",
     re.IGNORECASE,
 )
+_MOST_STATISTICS = 6
 
 
 def names_total(cell: str) -> bool:
@@ -39,6 +42,29 @@ def summing_rows(table: NDArray[np.float64]) -> list[int]:
     if found and found[-1] != len(table) - 1 and _sums_up(rest)[-1]:
         found.append(len(table) - 1)
     return found or ([0] if _sums_up(table[::-1])[-1] else [])
+
+
+@np.errstate(all="ignore")
+def averaging_rows(table: NDArray[np.float64]) -> list[int]:
+    """The last rows, from one that holds each column's mean, standard deviation or variance over the rows above."""
+    n = len(table)
+    for start in range(max(4, n - _MOST_STATISTICS), n):
+        above = table[:start]
+        deviation, correction = above.std(axis=0), start / (start - 1)
+        spreads = (deviation**power * factor ** (power / 2) for power in (1, 2) for factor in (1, correction))
+        if any(_rounds_to(figure, table[start], deviation) for figure in (above.mean(axis=0), *spreads)):
+            return list(range(start, n))
+    return []
+
+
+def _rounds_to(figures: NDArray[np.float64], row: NDArray[np.float64], deviation: NDArray[np.float64]) -> bool:
+    """Whether the row is the figures to its last digits, and has so many digits that this is no chance."""
+    if not (np.abs(row - figures) <= 0.5 + 1e-4 * deviation).all():
+        return False
+    decimals = np.array([len(np.format_float_positional(entry).partition(".")[2]) for entry in row])
+    tolerance = np.maximum(0.501 * 10.0**-decimals, 1e-4 * deviation)
+    chances = np.minimum(tolerance / deviation, 1)
+    return bool((np.abs(row - figures) <= tolerance).all() and chances.min() < 2e-3 and chances.prod() < 1e-4)
 
 
 def _sums_up(table: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """The cells of an xlsx sheet."""
 
 import io
+import unicodedata
 import warnings
 import zipfile
 import zlib
@@ -55,7 +56,7 @@ def _rows(sheet: Any) -> Any:
 def _text(value: object) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return Stored(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
 
 
 def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
