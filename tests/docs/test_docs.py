@@ -1,39 +1,19 @@
-"""The manual's commands and code run, and its links lead somewhere.
+"""The manual's links lead somewhere, it names every option, and a page that goes wrong is noticed."""
 
-Each page runs in a scratch folder that holds a copy of examples/. Its `python` blocks share one interpreter, and in
-its `console` blocks the lines that start with `$ ` go to the shell. A command must exit 0, unless the output shown
-under it is that of a fault, or the line ends in a comment such as `# exits 2`.
-"""
-
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.docs.conftest import PAGES, run_page
 from verify.cli.options import build_parser
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNER = Path(__file__).with_name("runner.py")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text("utf-8"))
-
-
-def run_page(page, folder):
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    environment = {name: setting for name, setting in os.environ.items() if name != "GITHUB_ACTIONS"}
-    environment |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "MPLBACKEND": "agg"}
-    command = [sys.executable, "-P", RUNNER, page]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=1200)
 
 
 def broken_links(page):
@@ -49,12 +29,6 @@ def anchors(page):
     parsed = tokens(page)
     headings = [parsed[count + 1].content for count, token in enumerate(parsed) if token.type == "heading_open"]
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-@each_page
-def test_commands_and_code_run(page, tmp_path):
-    done = run_page(page, tmp_path)
-    assert done.returncode == 0, done.stderr[-4000:]
 
 
 @each_page
@@ -82,7 +56,7 @@ def test_every_option_is_in_the_manual():
 )
 def test_a_page_that_goes_wrong_is_noticed(tmp_path, text, runs):
     (tmp_path / "page.md").write_text(text)
-    assert (run_page(tmp_path / "page.md", tmp_path).returncode == 0) == runs
+    assert (run_page(tmp_path / "page.md", tmp_path)[0] == 0) == runs
 
 
 def test_a_broken_link_is_noticed(tmp_path):
