@@ -13,6 +13,7 @@ import pytest
 from verify.errors import InputError
 from verify.parallel import spread, workers
 
+dask = pytest.importorskip("dask", reason="the dask extra is not installed")
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
 
 # Every process of the cluster starts with this, so that it stands for another machine.
@@ -45,6 +46,8 @@ def client(tmp_path_factory):
         patch.setenv("PYTHONPATH", str(machine), prepend=os.pathsep)
         patch.chdir(machine)
         with (
+            # Dask always opens an HTTP port. With no routes, it serves nothing.
+            dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}),
             distributed.LocalCluster(
                 n_workers=2,
                 threads_per_worker=1,
@@ -70,6 +73,7 @@ def same_on_the_cluster(client, mlverify, folder, monkeypatch):
 
     def compare(*arguments):
         code, serial, _ = mlverify(*arguments, "--json")
+        assert code in (0, 1), serial
         before = tasks_done()
         spread_code, spread_out, _ = mlverify(*arguments, "--json", "--scheduler", client.scheduler.address)
         assert (spread_code, json.loads(spread_out)) == (code, json.loads(serial))
@@ -100,7 +104,7 @@ def test_notes(same_on_the_cluster):
 def test_an_audit(same_on_the_cluster):
     Path("mine.py").write_text(FAULTY_SOLVER)
     Path("penalty.py").write_text("HIDDEN = 0.1")
-    report = same_on_the_cluster("solver", "mine.py:fit", "--no-save", "--effort", "0.1", "--budget", "300")
+    report = same_on_the_cluster("solver", "mine.py:fit", "--no-save", "--effort", "1.1", "--budget", "300")
     assert report["verdict"] == "failed"
     assert "ridge" in report["findings"][0]["cause"]
 

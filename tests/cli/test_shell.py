@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import joblib
 import pytest
 
 from tests.report import samples
@@ -127,12 +128,21 @@ def test_colour_follows_the_usual_variables(mlverify, engine, monkeypatch):
     assert "\x1b" not in mlverify("notes", "a.md")[1]
 
 
-def test_progress_in_a_log_is_a_line_every_few_seconds():
-    log, ticks = io.StringIO(), iter(range(100))
+def test_progress_in_a_log_is_a_line_for_each_stage_and_then_ever_fewer():
+    log, ticks = io.StringIO(), iter(range(1000))
     meter = Meter(log, delay=2, clock=lambda: next(ticks))
-    for done in range(1, 7):
-        meter("proving", done, 6)
-    assert log.getvalue() == "[  2 s] proving (2/6)\n[  5 s] proving (5/6)\n"
+    for done in range(1, 100):
+        meter("proving", done, 99)
+    meter("auditing", 0, 1)
+    assert [int(line[1:4]) for line in log.getvalue().splitlines()] == [2, 12, 24, 48, 96, 100]
+    assert log.getvalue().endswith("[ 96 s] proving (96/99)\n[100 s] auditing\n")
+
+
+@pytest.mark.parametrize(("arguments", "jobs"), [(["run"], 4), (["run", "-j", "1"], 1), (["notes", "a.md"], 1)])
+def test_only_run_takes_every_core_unasked(mlverify, engine, monkeypatch, arguments, jobs):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+    engine(lambda progress: samples.notes(*["proved"] * joblib.effective_n_jobs(None)))
+    assert json.loads(mlverify(*arguments, "--json")[1])["counts"]["proved"] == jobs
 
 
 def test_progress_on_a_terminal_is_redrawn_and_then_cleared(monkeypatch):

@@ -142,7 +142,7 @@ def test_a_plot_is_held_in_the_page(tmp_path):
         (samples.solver().findings[0], "b is wrong"),
         (samples.fit(), "1.234567890123"),
         (samples.fit().certificate, "within 1e-15"),
-        (samples.run("proved"), "every solver passed"),
+        (samples.run("proved"), "Proved all 1 claim"),
     ],
 )
 def test_results_print_and_show_in_a_notebook(report, words):

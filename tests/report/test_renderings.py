@@ -105,7 +105,9 @@ def test_a_step_is_placed_in_its_cell_or_included_file():
 
 def test_a_solver_is_shown_beside_the_right_answer():
     text = to_text(samples.solver())
-    assert re.search(r"cause: +α is optimal.*yours:.*b = -2.5.*right:.*b = -1\n.*25% of runs.*test_kkt", text, re.S)
+    assert re.search(
+        r"cause: +α is optimal.*yours:.*b = -2.5.*right:.*b = -1\n.*25% of runs.*pytest \S*test_kkt", text, re.S
+    )
     assert "42 problems of 2 families" in to_text(samples.solver("passed"))
 
 
@@ -189,7 +191,32 @@ def test_formulas_in_sentences_read_plainly_and_keep_their_meaning():
     )
 
 
-def test_a_reading_is_given_once_whatever_its_sizes_are_called():
-    readings = "$w$ has length $d$", "$w$ has length $n$", "$w$ is a number"
-    steps = tuple(replace(samples.STEPS["proved"], reading=(reading,)) for reading in readings)
-    assert "a.md: read as: w has length d; w is a number\n" in to_text(FileReport("a.md", steps))
+def test_readings_are_left_to_explain():
+    report = file_of(replace(samples.STEPS["proved"], reading=("$w$ has length $d$",)))
+    assert "length d" not in to_text(report)
+    assert "--explain shows how each step was read" in to_text(report)
+    assert "w has length d" in to_text(report, explain=True)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "advice"),
+    [(["conditional"], "state its condition"), (["assumed"], "taken as a definition"), ([], "between $")],
+)
+def test_what_to_do_next(verdicts, advice):
+    assert advice in to_text(samples.notes(*verdicts))
+    assert "next:" not in to_text(samples.notes(*verdicts, "refuted"))
+
+
+def test_many_files_without_steps_take_one_line():
+    text = to_text(NotesReport(tuple(FileReport(f"{number}.md") for number in range(50))))
+    assert text.startswith("no steps found in 50 files\n")
+
+
+def test_the_last_line_of_a_run_says_what_was_proved_and_what_passed():
+    def last(report):
+        return to_text(report).splitlines()[-1]
+
+    passed = RunReport(samples.notes("proved", "proved", "assumed"), (samples.solver("passed"),) * 2)
+    assert last(passed) == "Proved all 2 claims of 1 derivation. All 2 audits passed, on 84 problems."
+    failed = samples.run("proved", "tested", solver_verdict="failed")
+    assert last(failed) == "1 step is not proved outright. 1 of 1 audit did not pass: my_svm.py:fit."

@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from verify.cli.commands import COMMANDS, Options
+from verify.cli.commands import COMMANDS, Options, default_jobs
 from verify.cli.options import build_parser
 from verify.cli.outputs import check_outputs, write_output
 from verify.cli.settings import read_settings
@@ -85,12 +85,16 @@ def _command(arguments: list[str]) -> int:
 
 
 def _work(name: str, options: Options) -> Report:
-    # A page of notes is usually checked before a progress line would be of use.
-    delay = math.inf if not options.get("progress", True) else 2 if name == "notes" else 0
-    with closing(Meter(sys.stderr, delay)) as meter, stray_output_to_stderr():
+    # Most pages and fits are done before a line in a log would be of use.
+    delay = 5 if name in ("notes", "fit") and not is_terminal(sys.stderr) else 0
+    jobs = options.get("jobs") or default_jobs(name)
+    with (
+        closing(Meter(sys.stderr, delay if options.get("progress", True) else math.inf)) as meter,
+        stray_output_to_stderr(),
+    ):
         if is_terminal(sys.stderr):  # In a log, a refusal of the input should stand alone.
-            meter("starting", 0, 0)
-        with workers(jobs=options.get("jobs"), scheduler=options.get("scheduler")):
+            meter("Starting", 0, 0)
+        with workers(jobs=jobs, scheduler=options.get("scheduler")):
             return COMMANDS[name](options, meter)
 
 

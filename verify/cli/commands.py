@@ -11,8 +11,9 @@ from verify.findings import Progress, Report
 Options = dict[str, Any]
 """Those that were given, on the command line or in the settings. The engines keep their own defaults."""
 
+_PARTS_OF_RUN = 7
 _READING = (
-    *("ignore", "header", "delimiter", "decimal", "encoding"),
+    *("ignore", "keep", "header", "delimiter", "decimal", "encoding"),
     *("sheet", "labels", "skip_lines", "keep_lines", "drop_missing"),
 )
 _AUDITING = ("problem", "data", "seed", "tolerance", "budget", "domain", "effort")
@@ -30,6 +31,15 @@ def inputs_of(options: Options) -> list[str]:
     """The files that the command is told to read."""
     solver = options.get("solver", "").rpartition(":")[0]
     return [*options.get("paths", []), *_given(options, "file", "data", "labels").values(), *filter(None, [solver])]
+
+
+def default_jobs(command: str) -> int | None:
+    """`run` is always long enough to gain from more cores. The others are serial unless asked."""
+    if command != "run":
+        return None
+    from joblib import cpu_count
+
+    return min(cpu_count(), _PARTS_OF_RUN)
 
 
 def _run(options: Options, progress: Progress) -> Report:

@@ -62,7 +62,7 @@ def stray_output_to_stderr() -> Iterator[None]:
 
 
 class Meter:
-    """Progress: one line that is redrawn on a terminal, and in a log a line for each stage and every few seconds."""
+    """Progress. On a terminal it is one line, redrawn. A log gets a line for a new stage, and else ever fewer."""
 
     def __init__(self, stream: TextIO, delay: float = 0, clock: Callable[[], float] = time.monotonic) -> None:
         self._stream, self._clock = stream, clock
@@ -73,11 +73,10 @@ class Meter:
 
     def __call__(self, doing: str, done: int, total: int) -> None:
         now = self._clock()
-        begins = done == 0 and doing != self._doing
-        if now < (self._first if begins else self._due):
+        if now < (self._first if doing != self._doing else self._due):
             return
         self._doing = doing
-        self._due = now + (0.1 if self._redraws else 3)
+        self._due = now + (0.1 if self._redraws else min(max(10, now - self._start), 120))
         text = f"[{now - self._start:3.0f} s] {printable(doing)}" + (f" ({done}/{total})" if total > 1 else "")
         if self._redraws:
             bar = "#" * (_BAR_WIDTH * min(done, total) // max(total, 1))

@@ -15,7 +15,7 @@ from verify.fit.training import Array, Trained
 def certify(
     settings: Settings, trained: Trained, X: Array, y: Array, classes: list[str], progress: Progress
 ) -> Certificate:
-    progress("certifying", 0, 1)
+    progress("Certifying", 0, 1)
     Z, model, parameters = trained.inputs(X), trained.estimator, trained.parameters
     if not settings.is_svm:
         problem = _least_squares(settings, Z, y, parameters.get("alpha", 0.0))
@@ -74,7 +74,7 @@ def _classifier(
         found.append(
             problems.certify_dual(problems.SVC(Z[rows], signs, C, kernel), alpha, model.intercept_[k]).summary()
         )
-        progress("certifying", k + 1, len(pairs))
+        progress("Certifying", k + 1, len(pairs))
     k = max(range(len(pairs)), key=lambda k: (not found[k].certified, found[k].figures.get("kkt", np.inf)))
     if len(pairs) == 1:
         return found[k]

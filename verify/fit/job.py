@@ -51,10 +51,10 @@ def fit_file(
     progress = progress or (lambda what, done, total: None)
     if plot is not None:
         plots.check_destination(Path(plot))
-    progress("reading", 0, 1)
+    progress("Reading", 0, 1)
     data = read_data(path, target, **reading)
     classes, y = _classes(data) if name == "svc" else ([], data.numeric_target())
-    progress("searching" if search else "fitting", 0, 1)
+    progress("Searching" if search else "Fitting", 0, 1)
     trained = train(settings, data.X, y)
     certificate = certify(settings, trained, data.X, y, classes, progress)
     held_out = None if name == "least-squares" else held_out_predictions(settings, data.X, y, progress)
@@ -161,9 +161,8 @@ def _advice(
                 "Many sets of coefficients fit equally well, and this is one of them."
             )
     elif settings.scale:
-        advice.append(
-            "The features were standardised. Parameters and margins refer to that scale; coefficients do not."
-        )
+        weights = "" if settings.has_gamma else " The coefficients are in the file's units."
+        advice.append(f"The features were standardised, and the parameters refer to that scale.{weights}")
     elif settings.is_svm and (not certificate.certified or _scales_differ(data.X)):
         advice.append("The features' sizes differ widely or are large, which hinders an SVM. Try --scale.")
     if settings.model == "svr" and settings.C is None and not settings.search and y.std() > 10:

@@ -190,10 +190,10 @@ def held_out_predictions(settings: Settings, X: Array, y: Array, progress: Progr
     """Each row's prediction by a model that has not seen it, or None if there are too few rows."""
     if not (folds := splits(settings, y, settings.folds)):
         return None
-    progress("cross-validating", 0, len(folds))
+    progress("Cross-validating", 0, len(folds))
     predictions = np.empty_like(y)
     results: Iterator[Array] = spread(partial(_predict_fold, settings, X, y), folds)
     for done, ((_, test), result) in enumerate(zip(folds, results, strict=True), 1):
         predictions[test] = result
-        progress("cross-validating", done, len(folds))
+        progress("Cross-validating", done, len(folds))
     return predictions

@@ -118,14 +118,35 @@ _SOLVER_HEADLINES = {
 
 
 def _run_headline(report: RunReport) -> str:
-    if exit_code(report) == FINE:
-        return "Every step is proved, and every solver passed."
-    faults = []
-    if exit_code(report.derivations, strict=True) != FINE:
-        faults.append(_notes_headline(report.derivations.files, strict=True))
-    if faulty := sum(solver.verdict != "passed" for solver in report.solvers):
-        faults.append(f"{counted(faulty, 'solver')} did not pass.")
-    return " ".join(faults)
+    files = report.derivations.files
+    if exit_code(report.derivations, strict=True) == FINE:
+        proofs = f"Proved all {counted(tally(files)['proved'], 'claim')} of {counted(len(files), 'derivation')}."
+    else:
+        proofs = _notes_headline(files, strict=True)
+    audits = counted(len(report.solvers), "audit")
+    if faulty := [solver.target for solver in report.solvers if solver.verdict != "passed"]:
+        return f"{proofs} {len(faulty)} of {audits} did not pass: {', '.join(faulty)}."
+    problems = counted(sum(sum(solver.tried.values()) for solver in report.solvers), "problem")
+    return f"{proofs} All {audits} passed, on {problems}."
+
+
+_ADVICE = {
+    "conditional": "to have a conditional step proved, state its condition in the text before it",
+    "tested": "a tested step has no proof; smaller steps may each get one",
+    "unread": "an unread step was not checked; its message says what to rewrite",
+}
+
+
+def advice(files: tuple[FileReport, ...]) -> list[str]:
+    """What to do about the steps that are left open. It waits until no step is wrong."""
+    counts = tally(files)
+    if counts["refuted"] or any(file.error for file in files):
+        return []
+    if not any(counts.values()):
+        return ["put each formula between $…$ or $$…$$, or in a LaTeX environment; a step has a sign such as = or ≤"]
+    if counts["assumed"] == sum(counts.values()):
+        return ["every step was taken as a definition or an assumption; --explain says why"]
+    return [text for verdict, text in _ADVICE.items() if counts[verdict]]
 
 
 def _notes_headline(files: tuple[FileReport, ...], strict: bool) -> str:

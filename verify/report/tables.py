@@ -36,5 +36,8 @@ def figures(report: FitReport) -> dict[str, str]:
     shown = {name: item for name, item in report.parameters.items() if name != "pairs" and item is not None}
     if not report.coef:
         shown["intercept"] = report.intercept
-    measures = {name.replace("_", " "): value(figure, 6) for name, figure in report.figures.items()}
+    measures = {
+        name.replace("cross_", "cross-").replace("_", " ").replace("r2", "R²"): value(figure, 6)
+        for name, figure in report.figures.items()
+    }
     return {name: value(item) for name, item in shown.items()} | measures

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from verify.findings import Certificate, FileReport, Finding, FitReport, Report, RunReport, SolverReport, Step
 from verify.report import outcome, tables
 from verify.report.words import (
-    INLINE_MATH,
+    bound,
     counted,
     finding_evidence,
     line_list,
@@ -16,7 +16,6 @@ from verify.report.words import (
     shorten,
     spoken,
     step_evidence,
-    value,
 )
 
 Line = Sequence[str | tuple[str, str]]
@@ -32,7 +31,7 @@ _STYLES = {
     "strong": "1",
 }
 _QUOTE_WIDTH, _WRONG_QUOTE_WIDTH = 110, 1000
-_SHOWN_READINGS, _SHOWN_ROWS, _SHOWN_COLUMNS = 10, 40, 7
+_SHOWN_EMPTY_FILES, _SHOWN_ROWS, _SHOWN_COLUMNS = 3, 40, 7
 
 
 def to_text(report: Report, *, strict: bool = False, explain: bool = False, colour: bool = False) -> str:
@@ -76,11 +75,21 @@ def _evidence(lines: Iterable[tuple[str, str]]) -> Iterator[Line]:
 
 def _notes(report: Report, strict: bool, explain: bool) -> Iterator[Line]:
     files = outcome.files_of(report)
+    empty = [file for file in files if not (file.steps or file.error)]
+    if explain or len(empty) <= _SHOWN_EMPTY_FILES:
+        empty = []
     for file in files:
-        yield from _explained_file(file) if explain else _file(file)
+        if file not in empty:
+            yield from _explained_file(file) if explain else _file(file)
+    if empty:
+        yield [(f"no steps found in {counted(len(empty), 'file')}", "aside")]
     if not explain:
         yield from _refutations(files)
     yield []
+    for advice in outcome.advice(files):
+        yield [("next", "aside"), f": {advice}"]
+    if not explain and any(step.reading for file in files for step in file.steps if step.verdict != "refuted"):
+        yield [("note", "aside"), ": some shapes were inferred; --explain shows how each step was read"]
     extent = counted(len(files), "file")
     yield [(outcome.headline(report, strict=strict), "strong"), f" In {extent}: {outcome.describe_tally(files)}."]
 
@@ -101,27 +110,12 @@ def _explained_file(file: FileReport) -> Iterator[Line]:
 
 
 def _file(file: FileReport) -> Iterator[Line]:
+    for verdict in ("proved", "assumed"):
+        yield from _listed(file, verdict)
+    yield from _file_notes(file)
     for step in file.steps:
         if step.verdict in outcome.UNSETTLED:
             yield from _step(file, step)
-    for verdict in ("assumed", "proved"):
-        yield from _listed(file, verdict)
-    readings = _readings(file)
-    if len(readings) > _SHOWN_READINGS:
-        readings[_SHOWN_READINGS:] = [f"and {len(readings) - _SHOWN_READINGS} more (see --explain)"]
-    if readings:
-        yield [f"{file.path}: ", ("read as", "aside"), ": " + "; ".join(readings)]
-    yield from _file_notes(file)
-
-
-def _readings(file: FileReport) -> list[str]:
-    """Each way in which a symbol was read, once, though steps may give its sizes other names."""
-    first: dict[tuple[str, ...], str] = {}
-    for step in file.steps:
-        for reading in step.reading:
-            parts = INLINE_MATH.split(reading)
-            first.setdefault((*parts[1:2], *parts[::2]), spoken(reading))
-    return list(first.values())
 
 
 def _listed(file: FileReport, verdict: str) -> Iterator[Line]:
@@ -157,7 +151,7 @@ def _solver(report: SolverReport, explain: bool) -> Iterator[Line]:
         yield []
     for name, certificate in report.certificates.items():
         yield from _certificate(certificate, explain, f"{name}: ")
-    if report.tried:
+    if report.tried and (explain or not report.findings):
         yield [("tried", "aside"), ": " + ", ".join(f"{family} ({count})" for family, count in report.tried.items())]
     if explain and report.checks:
         yield [("checks", "aside"), ": " + ", ".join(report.checks)]
@@ -176,11 +170,13 @@ def _finding(finding: Finding, prefix: str = "") -> Iterator[Line]:
 def _certificate(certificate: Certificate, explain: bool, prefix: str = "") -> Iterator[Line]:
     yield [prefix, _marked("certified" if certificate.certified else "not certified"), f": {certificate.message}"]
     if explain:
-        yield from ([f"    {name} = {value(figure, 3)}"] for name, figure in certificate.figures.items())
+        yield from ([f"    {name}: {bound(figure)}"] for name, figure in certificate.figures.items())
 
 
 def _fit(report: FitReport, explain: bool) -> Iterator[Line]:
-    size = f"{counted(report.rows, 'row')}, {counted(len(report.features), 'term')}"
+    terms = counted(len(report.features), "term" if report.coef else "feature")
+    named = "" if report.coef else f": {shorten(', '.join(report.features), _QUOTE_WIDTH // 2)}"
+    size = f"{counted(report.rows, 'row')}, {terms}{named}"
     yield [(report.path, "strong"), f": {report.model} for {report.target} ({size})"]
     for remark in report.remarks:
         yield [("note", "aside"), f": {remark}"]
@@ -227,7 +223,9 @@ def _run(report: RunReport, explain: bool) -> Iterator[Line]:
         counts = file.error or outcome.describe_tally([file])
         cited = f"; {counted(len(file.remarks), 'argument')} in prose or cited" if file.remarks else ""
         yield [f"  {PurePath(file.path).name:<{width}}  ", (counts, "proved" if proved else "failed"), (cited, "aside")]
-    yield [("Solvers", "strong")]
+    yield []
+    yield [("Audits", "strong")]
     for solver in report.solvers:
         yield [f"  {solver.target:<{width}}  ", _marked(solver.verdict), f" on {outcome.describe_trials(solver)}"]
+    yield []
     yield [(outcome.headline(report), "strong")]

@@ -1,6 +1,7 @@
 """Wording that every rendering shares: places, numbers, evidence, and users' text made harmless."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from html.entities import name2codepoint
 from itertools import groupby
@@ -35,6 +36,7 @@ def spoken(sentence: str) -> str:
 
 
 def _symbols(latex: str) -> str:
+    latex = re.sub(r"\\(?:boldsymbol|mathbf|bm)\{(\\?[a-zA-Z]+)\}", r"\1", latex)
     latex = re.sub(r"\^(\{\\top\}|\\top\b)", "ᵀ", latex)
     latex = re.sub(r"\\(?:left|right)(?=[()\[\]|]|\\\|)", "", latex)
     return re.sub(r"\\([a-zA-Z]+)", lambda found: _SYMBOLS.get(found[1], found[0]), latex)
@@ -77,6 +79,11 @@ def value(item: Any, digits: int = 10) -> str:
         case list() | tuple():
             return f"[{', '.join(value(entry, digits) for entry in item[:4])}, ... {len(item):,} entries]"
     return str(item)
+
+
+def bound(figure: float) -> str:
+    """A certificate's figure. One that is rounded up from zero would otherwise read 4.94e-324."""
+    return "≈ 0" if 0 < abs(figure) < 1e-300 else value(figure, 3)
 
 
 def problem_of(finding: Finding) -> list[str]:
@@ -126,18 +133,24 @@ def step_evidence(step: Step, explain: bool = False) -> list[tuple[str, str]]:
 def finding_evidence(finding: Finding) -> list[tuple[str, str]]:
     """Labelled lines that follow a finding's message."""
     lines = [("cause", finding.cause)] if finding.cause else []
+    answers = answers_of(finding)
     groups = {
         "input": problem_of(finding),
-        "yours": [f"{name} = {yours}" for name, yours, _ in answers_of(finding) if yours],
-        "right": [f"{name} = {right}" for name, _, right in answers_of(finding) if right],
+        "yours": [f"{name} = {yours}" for name, yours, right in answers if yours and yours != right],
+        "right": [f"{name} = {right}" for name, yours, right in answers if right and yours != right],
+        "in both": [f"{name} = {yours}" for name, yours, right in answers if yours and yours == right],
     }
     for label, texts in groups.items():
         lines += [("" if count else label, text) for count, text in enumerate(texts)]
     if finding.failure_rate is not None and finding.failure_rate < 1:
         lines.append(("fails in", f"{finding.failure_rate:.0%} of runs on this input"))
     if finding.reproducer:
-        lines.append(("saved as", finding.reproducer))
+        lines.append(("rerun", rerun(finding.reproducer)))
     return lines
+
+
+def rerun(reproducer: str) -> str:
+    return f"pytest {shlex.quote(reproducer)}"
 
 
 def plain_evidence(lines: Iterable[tuple[str, str]]) -> list[str]:
