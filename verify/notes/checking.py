@@ -62,7 +62,7 @@ def labelled(markdown: str) -> dict[str, t.Claim]:
     """The last step of each formula with a \\label, unproved. A definition f(w) = body gives body = body."""
     page = Page(read_text(markdown), TIME_LIMIT, proving=False)
     page.check()
-    return page.chains.labelled
+    return page.statements.labelled
 
 
 def read_expression(latex: str, context: str = "") -> tuple[t.Term, tuple[t.Prop, ...], tuple[str, ...]]:

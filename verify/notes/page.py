@@ -1,7 +1,6 @@
 """Walk a document sentence by sentence, keeping its scope and collecting its steps."""
 
 from verify.findings import Progress, Step
-from verify.notes.chains import Chains, Context
 from verify.notes.declarations import Declared, declared_by, index_ranges
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
@@ -9,6 +8,8 @@ from verify.notes.judging.verdicts import Judge, noted
 from verify.notes.notation.atoms import names
 from verify.notes.scope import Scope
 from verify.notes.sources.document import Document, Formula
+from verify.notes.steps.context import Context, placed, quoted
+from verify.notes.steps.statements import Statements
 from verify.notes.wording import cues
 from verify.notes.wording.predicates import Said, predicates, sums_run_over
 from verify.notes.wording.sentences import Command, Lost, Mention, Sentence, split
@@ -23,7 +24,7 @@ class Page:
         chains = [chain for sentence in sentences for m in sentence.mentions for chain in m.statement.chains]
         self.scope = Scope(conventions)
         self.far = Usage(side.tree for chain in chains for side in chain.sides)
-        self.chains = Chains(Judge(self.scope, self.far, time_limit), proving)
+        self.statements = Statements(Judge(self.scope, self.far, time_limit), proving)
         self.remarks: list[str] = []
         self._steps: list[tuple[int, Step]] = []
         self._previous = Sentence()
@@ -44,7 +45,7 @@ class Page:
                     self.scope.passage += 1
                     self._loaded = False
                     self._previous = part
-                    self.chains.new_section()
+                    self.statements.new_section()
                 case Sentence():
                     self._sentence(part)
             if progress is not None:
@@ -88,14 +89,15 @@ class Page:
             self._ignoring = False
         if mention.formula is self._ignored:
             return self._each_sign(mention, "unread", "the page asks that this formula be left unchecked")
-        return self.chains.statement(mention, self._context(mention, sentence))
+        return self.statements.steps(mention, self._context(mention, sentence))
 
     def _record(self, mention: Mention, steps: list[Step]) -> None:
         self._steps += [(mention.order, step) for step in steps]
 
     def _each_sign(self, mention: Mention, verdict: str, message: str) -> list[Step]:
         judgement = noted(verdict, message)
-        return [self.chains.placed(judgement, c, k) for c in mention.statement.chains for k in range(len(c.signs))]
+        chains = mention.statement.chains
+        return [placed(judgement, sign, quoted(chain, k)) for chain in chains for k, sign in enumerate(chain.signs)]
 
     def _context(self, mention: Mention, sentence: Sentence) -> Context:
         before = "".join(other.gap for other in sentence.mentions if other.order <= mention.order)
@@ -130,19 +132,19 @@ class Page:
     def _declares(self, mention: Mention) -> bool:
         declared = None if mention.statement.arrows else declared_by(mention.chain, self.scope)
         if declared is not None:
-            self.chains.declare(declared, firm=mention.role != "case")
+            self.statements.chains.declare(declared, firm=mention.role != "case")
             self._record(mention, self._each_sign(mention, "assumed", "a declaration"))
         return declared is not None
 
     def _take(self, said: Said, sentence: Sentence) -> None:
         role = said.mention.role
-        self.chains.declare(Declared(said.declarations), firm=True)
+        self.statements.chains.declare(Declared(said.declarations), firm=True)
         for definition in said.definitions:
             self.scope.define(definition)
         for condition in said.conditions:
             derived = any(self.scope.definitions[name] for name in names(*condition.trees))
             firm = role == "assume" or (role != "follows" and not derived)
-            self.chains.ledger.assume(condition, firm=firm, passing=role == "case")
+            self.statements.ledger.assume(condition, firm=firm, passing=role == "case")
         self.scope.doubt(said.unread, defining=True)
 
 

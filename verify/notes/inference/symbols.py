@@ -233,7 +233,9 @@ def _stands_alone(r: Reader, atom: Atom) -> bool:
     if numbers[0] == 0:
         from_zero = any(d.spans and d.spans[0] and integer(d.spans[0][0]) == 0 for d in wholes)
         return not from_zero and (atom.name, 0) not in near.from_zero
-    if atom.name in near.lettered or any((d.sizes and not d.atom.indices) or any(map(is_letter, d.atom.indices)) for d in wholes):
+    if atom.name in near.lettered or any(
+        (d.sizes and not d.atom.indices) or any(map(is_letter, d.atom.indices)) for d in wholes
+    ):
         return False
     bare = any((name, bold, 0, 0) in near.keys for name in (atom.name, capital(atom.name)) for bold in (False, True))
     return not bare or kind(r, atom) != "scalar"

@@ -82,7 +82,9 @@ def _of_relation(reading: Reading, stance: Stance, closed: bool) -> Excuse | Non
         and quantities(left)
         and right in (t.as_term(0), t.Fill(t.as_term(0), right.shape))
     ):
-        never = closed and not left.shape and _is_true(t.Claim(t.Relation("!=", left, right), reading.claim.assumptions))
+        never = (
+            closed and not left.shape and _is_true(t.Claim(t.Relation("!=", left, right), reading.claim.assumptions))
+        )
         return None if never or (closed and not _is_unknown(reading)) else Excuse("assumed", "set to zero")
     if stance.role in ("assume", "case", "given", "constraint") and not stance.continues:
         return CONDITION

@@ -52,7 +52,9 @@ _CUES: dict[Role, re.Pattern[str]] = {
     ),
 }
 
-RESTATES = _words(r"such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words; which says")
+RESTATES = _words(
+    r"such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words; which says"
+)
 HEDGE = _words(
     r"""not (?:true|equal|hold|always|generally|the case|correct|valid|necessarily|in general|have|imply|write|say);
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
@@ -106,7 +108,11 @@ def role_of(words: str) -> Role:
     """The role that the last cue gives to the formula after these words."""
     found = [(match.end(), role) for role, cue in _CUES.items() for match in cue.finditer(words)]
     last = max(found, key=lambda pair: pair[0], default=(0, ""))[1]
-    if last in ("given", "constraint") and any(role == "assume" for _, role in found) and all(r != "follows" for _, r in found):
+    if (
+        last in ("given", "constraint")
+        and any(role == "assume" for _, role in found)
+        and all(r != "follows" for _, r in found)
+    ):
         return "assume"
     return last  # type: ignore[return-value]
 

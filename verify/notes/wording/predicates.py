@@ -101,7 +101,9 @@ def _defines(mention: Mention) -> bool:
 
 
 def _explains(mention: Mention) -> bool:
-    return mention.is_relation and bool(RESTATES.search(mention.gap) or re.search(r"(?::|\bwith\b[\w ]*|,)\s*$", mention.gap))
+    return mention.is_relation and bool(
+        RESTATES.search(mention.gap) or re.search(r"(?::|\bwith\b[\w ]*|,)\s*$", mention.gap)
+    )
 
 
 def _lead(mentions: list[Mention], k: int) -> str:

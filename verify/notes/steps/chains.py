@@ -1,0 +1,143 @@
+"""Walk a chain of relations link by link, and send each to the judge of its kind."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from verify.findings import Step
+from verify.notes import definitions as forms
+from verify.notes.declarations import Declared, membership
+from verify.notes.definitions import Head
+from verify.notes.inference.conditions import SIGNS
+from verify.notes.judging.excuses import quantities
+from verify.notes.judging.slips import mismatched_index
+from verify.notes.judging.verdicts import Judgement, noted
+from verify.notes.ledger import unknown_name
+from verify.notes.notation.atoms import Atom, atoms, free_indices, is_zero, names
+from verify.notes.notation.derivatives import has_derivative, variables_of
+from verify.notes.scope import Holds
+from verify.notes.steps.context import Context, Thread, placed, quoted
+from verify.notes.steps.equations import Equations
+from verify.notes.steps.relations import Relations
+from verify.notes.syntax import tree as s
+from verify.notes.wording import cues
+
+_DESCRIBING = {"sim", "colon", "to", "mapsto", "subset", "supset", "notin", "in", "perp", "parallel"}
+
+
+class Chains:
+    def __init__(self, relations: Relations) -> None:
+        self.relations, self.equations = relations, Equations(relations)
+        self.judge, self.scope, self.ledger = relations.judge, relations.scope, relations.ledger
+        self.thread: Thread | None = None
+        self._gradient: Thread | None = None
+        """The last chain that worked out a derivative, until the words set it to zero."""
+
+    def new_section(self) -> None:
+        self.thread = self._gradient = None
+        self.ledger.move_on()
+
+    def declare(self, declared: Declared, firm: bool) -> None:
+        for declaration in declared.declarations:
+            self.scope.declare(declaration)
+        self.scope.results |= declared.results
+        for condition in declared.conditions:
+            self.ledger.assume(condition, firm=True, passing=not firm)
+
+    def continued(self, chain: s.Chain, adjacent: bool) -> s.Chain:
+        if isinstance(chain.sides[0].tree, s.Missing) and self.thread is not None and adjacent:
+            return replace(chain, sides=(self.thread.last, *chain.sides[1:]))
+        return chain
+
+    def zero_in_words(self, context: Context) -> None:
+        """ "Setting the gradient to zero gives …" """
+        thread = self._gradient
+        if thread is not None and thread.variable is not None and cues.SETS_TO_ZERO.search(context.lead):
+            self._gradient = None
+            if not thread.spoilt and not is_zero(thread.last.tree):
+                self.relations.solving = unknown_name(thread.variable)
+                self.ledger.assume(
+                    Holds("=", thread.last.tree, s.Number("0")), firm=False, solves=self.relations.solving
+                )
+
+    def chain(self, chain: s.Chain, context: Context, fresh: bool = True, skip: int | None = None) -> Iterator[Step]:
+        if fresh or self.thread is None:
+            first = chain.sides[0].tree
+            variables = variables_of(first) or [a for side in chain.sides[1:2] for a in variables_of(side.tree)]
+            self.thread = Thread(first, chain.sides[0], next(iter(variables), None), has_derivative(first))
+        thread = self.thread
+        for side in chain.sides:
+            self._notice(side.tree, thread)
+        for k, sign in enumerate(chain.signs):
+            if k != skip:
+                judgement = self._link(chain.sides[k].tree, sign, chain.sides[k + 1].tree, thread, context)
+                if judgement.step.verdict == "refuted":
+                    thread.spoilt = True
+                else:
+                    self.ledger.remember(judgement.reading)
+                if judgement.reading is not None:
+                    thread.earlier |= quantities(judgement.reading.stated) if not judgement.false else frozenset()
+                yield placed(judgement, sign, quoted(chain, k))
+            thread.links += 1
+            thread.last = chain.sides[k + 1]
+        if thread.differentiates:
+            self._gradient = thread
+
+    def _notice(self, tree: s.Node, thread: Thread) -> None:
+        """Note the variables of derivatives, and the models that the tree shows to be no definitions."""
+        variables = variables_of(tree)
+        if not variables and has_derivative(tree) and thread.variable is None:
+            functions = (d for name in names(tree) for d in self.scope.definitions[name.rstrip("'")].values())
+            variables = [p for d in functions for p in (d.parameters or ())[:1] if isinstance(p, Atom)]
+            thread.variable = next(iter(variables), None)
+        for variable in variables:
+            self.scope.variables.pop(variable.name, None)
+            self.scope.variables[variable.name] = variable
+        for name in names(tree):
+            for definition in list(self.scope.definitions[name].values()):
+                if forms.is_model(definition, tree):
+                    self.scope.undefine(definition.head)
+
+    def _link(self, left: s.Node, sign: s.Sign, right: s.Node, thread: Thread, context: Context) -> Judgement:
+        kind = sign.kind
+        if kind == "=:":
+            kind, left, right = ":=", right, left
+        if kind == "in" and (declared := membership(thread.first, right, self.scope)):
+            self.declare(replace(declared, conditions=[]) if thread.links else declared, firm=True)
+            return noted("assumed", "a declaration")
+        if kind in _DESCRIBING:
+            self.scope.doubt(names(left) - set("ijk") if kind in ("in", "perp", "parallel") else ())
+            return noted("assumed", "a description, which later steps do not use")
+        head = forms.head_of(left, self.scope)
+        if kind == "<-" or (kind in ("=", ":=") and not thread.links and self._is_update(left, right, head, kind)):
+            return noted("assumed", "an update rule")
+        defining = kind == ":=" or (kind == "equiv" and head is not None)
+        kind = "=" if kind in (":=", "equiv") else kind
+        if kind not in SIGNS:
+            self.scope.doubt([head.atom.name] if head and not forms.is_defined(head, self.scope) else (), defining=True)
+            return noted("unread", f"steps with ${sign.latex}$ are not checked")
+        allowed = names(left) | free_indices(left) | free_indices(thread.first)
+        if context.delimited and (slip := mismatched_index(right, allowed, self.scope)):
+            self.scope.doubt([head.atom.name] if head else (), defining=True)
+            return noted("refuted", slip)
+        if defining or sign.note in ("!", "set", "def"):
+            context, thread = replace(context, role="assume" if defining else "constraint"), replace(thread, links=0)
+        if kind == "=" and head is None and not thread.links and (objective := forms.objective_of(left, self.scope)):
+            return self.equations.define(objective, right, thread, False, "the objective of a problem")
+        if kind == "=" and head and head.parameters and thread.links and not forms.is_defined(head, self.scope):
+            thread = replace(thread, links=0) if atoms(right) and not thread.differentiates else thread
+        if kind == "=" and head is not None and not thread.links:
+            return self.equations.equated(head, left, right, thread, context)
+        if kind == "=" and (named := self.equations.naming(left, right, thread, context)):
+            return named
+        judgement = self.relations.relation(Holds(kind, left, right), thread, context)
+        known = self.scope.definition(thread.defines.atom) if thread.defines else None
+        if thread.defines and known and kind == "=" and judgement.step.verdict in ("assumed", "unread"):
+            wanted = names(*thread.defines.parameters or ())
+            if wanted <= names(right) and not wanted <= names(*self.scope.unfolded([known.body])):
+                self.scope.define(thread.defines.defined_as(right, firm=False))  # This side shows the dependence.
+        return judgement
+
+    def _is_update(self, left: s.Node, right: s.Node, head: Head | None, kind: str) -> bool:
+        if kind == ":=" and head is not None and head.parameters is None and forms.is_circular(head, right, self.scope):
+            return True
+        return forms.is_update(left, right) and not (head and forms.is_defined(head, self.scope))

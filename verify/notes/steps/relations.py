@@ -1,0 +1,121 @@
+"""A relation that defines nothing: an assumption, a condition or a claim."""
+
+from dataclasses import replace
+
+from verify.notes import definitions as forms
+from verify.notes.judging.excuses import Stance
+from verify.notes.judging.verdicts import Judge, Judgement, noted
+from verify.notes.ledger import Ledger, unknown_name
+from verify.notes.notation.atoms import Atom, Run, atoms, is_zero, items, names
+from verify.notes.scope import Condition, Declaration, Fact, Holds
+from verify.notes.steps.context import GIVEN, Context, Thread
+from verify.notes.syntax import tree as s
+
+
+class Relations:
+    def __init__(self, judge: Judge, proving: bool) -> None:
+        self.judge, self.scope, self.proving = judge, judge.scope, proving
+        self.ledger = Ledger(judge.scope)
+        self.argued: list[Condition] = []
+        """The sides of the present run of arrows, which must not serve to prove its links."""
+        self.solving: str | None = None
+        """The variable whose derivative was last set to zero."""
+        self.last: Condition | None = None
+        """What the latest step said."""
+
+    def relation(self, holds: Holds, thread: Thread, context: Context, solves: str | None = None) -> Judgement:
+        scope, role = self.scope, context.role
+        if (any(isinstance(tree, s.Listing) for tree in holds.trees) and holds.sign != "=") or _is_shared(holds):
+            return self._each(holds, thread, context)
+        if any(fact.condition == holds for fact in scope.about(names(*holds.trees))) and role != "assume":
+            return noted("assumed", "stated before")
+        bound = _is_bound(holds) and not any(scope.definitions[name] for name in names(*holds.trees))
+        chained = thread.links > 0 and holds.sign == "=" and bool(atoms(holds.right))
+        if thread.differentiates and holds.sign == "=" and role in GIVEN and not is_zero(holds.right):
+            context = replace(context, role="")
+        elif (role == "assume" and not chained and not thread.differentiates) or (bound and role in GIVEN):
+            if bound and role != "constraint":
+                self._declare_scalar(holds)
+            elif not bound and self.proving and (identity := self.judge.identity(holds)):
+                return identity
+            self.ledger.assume(holds, firm=role != "constraint", passing=role == "case")
+            return self.well_formed(
+                holds, noted("assumed", "a constraint" if role == "constraint" else "an assumption"), context
+            )
+        stance = self.stance(thread, context)
+        if role in GIVEN and not chained:
+            stance = replace(stance, continues=False)
+        judgement = self.judged(holds, stance, thread)
+        verdict = judgement.step.verdict
+        if thread.differentiates and thread.variable is not None and is_zero(holds.right) and holds.sign == "=":
+            solves = self.solving = unknown_name(thread.variable)
+            if verdict == "unread" and not thread.links:
+                return noted("assumed", "set to zero")
+        if (verdict == "assumed" and not thread.spoilt) or (solves and verdict in ("proved", "conditional", "tested")):
+            if verdict == "assumed" or not is_zero(holds.right):
+                firm = role == "given" and holds.sign != "=" and not thread.links
+                self.ledger.assume(holds, firm=firm, passing=role == "case", solves=solves)
+        elif (verdict in ("unread", "assumed") and not thread.differentiates) or thread.spoilt:
+            scope.doubt(names(*holds.trees) - set("ijk"))
+        return judgement
+
+    def _each(self, holds: Holds, thread: Thread, context: Context) -> Judgement:
+        """α, β > 0 is said of each."""
+        lefts, rights = ([x.body if isinstance(x, Run) else x for x in items(tree)] for tree in holds.trees)
+        found = [self.relation(Holds(holds.sign, a, b), thread, context) for a in lefts for b in rights]
+        order = ("refuted", "unread", "tested", "assumed", "conditional", "proved")
+        return min(found, key=lambda judgement: order.index(judgement.step.verdict))
+
+    def _declare_scalar(self, holds: Holds) -> None:
+        """λ > 0 says that λ is a number, unless the page uses it as a vector."""
+        for atom in (tree for tree in holds.trees if isinstance(tree, Atom)):
+            far = self.judge.far
+            vector = far.roles.get(atom.key, set()) & {"tensor", "matrix"} or (
+                not atom.indices and atom.name in far.lettered
+            )
+            counts = atom.name in self.scope.conventions.sizes | set("ijk")
+            if not (vector or atom.bold or counts or self.scope.declarations[atom.name]):
+                spans = tuple(self.scope.spans.get(getattr(index, "name", "")) for index in atom.indices)
+                self.scope.declare(Declaration(atom, (), self.scope.section, spans))
+
+    def well_formed(self, holds: Holds, judgement: Judgement, context: Context | None) -> Judgement:
+        self.scope.seen |= names(*holds.trees)
+        return self.judge.well_formed(holds, judgement.step.message)
+
+    def stance(self, thread: Thread, context: Context) -> Stance:
+        return Stance(
+            context.role,
+            thread.links > 0,
+            context.plain,
+            context.hedged,
+            context.delimited,
+            thread.earlier,
+            thread.differentiates,
+        )
+
+    def judged(self, condition: Condition, stance: Stance, thread: Thread | None) -> Judgement:
+        self.last = condition
+        self.scope.seen |= names(*condition.trees)
+        if not self.proving:
+            return noted("proved" if stance.role not in GIVEN else "assumed", "")
+        facts = self.scope.relevant(condition.trees, soft=True)
+        generic = thread is None or thread.differentiates
+        barred = [f for f in facts if not f.firm and f.solves and generic and self._is_at_issue(f, thread)]
+        barred += [fact for fact in facts if thread is None and fact.condition in self.argued and not fact.firm]
+        return self.judge.judge(condition, stance, barred)
+
+    def _is_at_issue(self, fact: Fact, thread: Thread | None) -> bool:
+        """A derivative is about every point, not just a solution; and an arrow must find its solution itself."""
+        return thread is not None or fact.solves == self.solving
+
+
+def _is_shared(holds: Holds) -> bool:
+    return (
+        isinstance(holds.left, s.Listing) and forms.is_numeric(holds.right) and not isinstance(holds.right, s.Listing)
+    )
+
+
+def _is_bound(holds: Holds) -> bool:
+    """λ > 0, or αᵢ ≤ C."""
+    simple = all(isinstance(tree, Atom) or forms.is_numeric(tree) for tree in holds.trees)
+    return simple and holds.sign != "=" and bool(names(*holds.trees))
