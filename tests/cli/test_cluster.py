@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from verify.parallel import spread, workers
 dask = pytest.importorskip("dask", reason="the dask extra is not installed")
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
 
-# Every process of the cluster starts with this, so that it stands for another machine.
+# Every worker, and each process that it starts, begins with this, so that it stands for another machine.
 ELSEWHERE = """
 import os, sys
 
@@ -41,25 +42,35 @@ def fit(X, y):
 def client(tmp_path_factory):
     machine = tmp_path_factory.mktemp("machine")
     (machine / "sitecustomize.py").write_text(ELSEWHERE)
-    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(machine), prepend=os.pathsep)
-        patch.chdir(machine)
-        with (
-            # Dask always opens an HTTP port. With no routes, it serves nothing.
-            dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}),
-            distributed.LocalCluster(
-                n_workers=2,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                scheduler_port=0,
-                dashboard_address=None,
-                scheduler_kwargs=quiet,
-                local_directory=str(machine),
-            ) as cluster,
-            distributed.Client(cluster, set_as_default=False) as client,
-        ):
-            yield client
+    (machine / "arrive.py").write_text(
+        f"import os\nos.chdir({str(machine)!r})\nos.environ['PYTHONPATH'] = os.getcwd()\n{ELSEWHERE}"
+    )
+    with (
+        # Dask always opens an HTTP port. With no routes, it serves nothing.
+        dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}),
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            scheduler_port=0,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=str(machine),
+            preload=[str(machine / "arrive.py")],
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def bounded():
+    """A client waits for ever for a worker, so a broken cluster would hang the suite."""
+    previous = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the cluster did not answer"))
+    signal.alarm(400)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, previous)
 
 
 @pytest.fixture
@@ -76,7 +87,7 @@ def same_on_the_cluster(client, mlverify, folder, monkeypatch):
         assert code in (0, 1), serial
         before = tasks_done()
         spread_code, spread_out, _ = mlverify(*arguments, "--json", "--scheduler", client.scheduler.address)
-        assert (spread_code, json.loads(spread_out)) == (code, json.loads(serial))
+        assert (spread_code, json.loads(spread_out)) == (code, json.loads(serial)), spread_out
         assert tasks_done() > before + 1
         return json.loads(serial)
 
