@@ -21,7 +21,8 @@ def _named(error: Any) -> tuple[str, int]:
     """What the terminal's encoding lacks is written much as in LaTeX: λ as \\lambda, and ≤ as \\le."""
     character = error.object[error.start]
     name = codepoint2name.get(ord(character))
-    return _ASCII.get(character, f"\\{name} " if name else ascii(character)[1:-1]), error.start + 1
+    gap = " " if error.object[error.start + 1 : error.start + 2].isalnum() else ""
+    return _ASCII.get(character, f"\\{name}{gap}" if name else ascii(character)[1:-1]), error.start + 1
 
 
 def tolerate_any_encoding() -> None:

@@ -34,7 +34,7 @@ def classification(report: FitReport) -> Table:
 def figures(report: FitReport) -> dict[str, str]:
     """The parameters and the measures of the fit."""
     shown = {name: item for name, item in report.parameters.items() if name != "pairs" and item is not None}
-    if not report.coef:
+    if not report.coef and not isinstance(report.intercept, list):
         shown["intercept"] = report.intercept
     measures = {
         name.replace("cross_", "cross-").replace("_", " ").replace("r2", "R²"): value(figure, 6)

@@ -175,7 +175,7 @@ def _certificate(certificate: Certificate, explain: bool, prefix: str = "") -> I
 
 def _fit(report: FitReport, explain: bool) -> Iterator[Line]:
     terms = counted(len(report.features), "term" if report.coef else "feature")
-    named = "" if report.coef else f": {shorten(', '.join(report.features), _QUOTE_WIDTH // 2)}"
+    named = "" if report.coef or len(report.features) > _SHOWN_COLUMNS else f": {', '.join(report.features)}"
     size = f"{counted(report.rows, 'row')}, {terms}{named}"
     yield [(report.path, "strong"), f": {report.model} for {report.target} ({size})"]
     for remark in report.remarks:
