@@ -2,16 +2,14 @@
 
 import keyword
 import re
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from verify import terms as t
+from verify.convexity import Convexity, convexity
 from verify.errors import InputError
-from verify.findings import Witness
 from verify.notes import read_expression
-from verify.prover import derive, prove, to_sympy
-from verify.refuter import search
+from verify.prover import derive, to_sympy
 from verify.terms.latex import latex
 from verify.terms.numeric import evaluate
 
@@ -54,24 +52,11 @@ class Expression:
         return f"${self.latex}$"
 
 
-@dataclass(frozen=True)
-class Convexity:
-    """The verdict on "the Hessian is positive semidefinite everywhere". It is true only where that is proved."""
-
-    verdict: Literal["proved", "conditional", "refuted", "undecided"]
-    conditions: tuple[str, ...] = ()
-    axioms: tuple[str, ...] = ()
-    counterexample: Witness | None = None
-
-    def __bool__(self) -> bool:
-        return self.verdict == "proved"
-
-
 class Objective:
     r"""A scalar function of one of its variables, such as `Objective(r"\|Xw - y\|^2", wrt="w")`.
 
     Shapes are inferred as in notes. `context` is Markdown that declares or defines things, such as
-    r"Let $\lambda > 0$.". `variables` maps each keyword of `.numpy` to its variable, and `reading` says what was inferred.
+    r"Let $\lambda > 0$.". `variables` holds the keywords of `.numpy`, and `reading` says what was inferred.
     """
 
     def __init__(self, formula: str, wrt: str, context: str = "") -> None:
@@ -103,44 +88,10 @@ class Objective:
 
     @cached_property
     def convexity(self) -> Convexity:
-        """By the second derivative along any line. An objective with kinks is undecided unless it is refuted."""
-        variable = self.variables[self.wrt]
-        step = t.fresh(t.Var("s"), self.term, *self.assumptions)
-        direction = t.fresh(t.Var("v", variable.shape), self.term, *self.assumptions)
-        if len(variable.shape) == 1:
-            curved: t.Prop = t.Is(self._curvature, "semidefinite")
-        else:
-            along = t.substitute(self.term, {variable: variable + step * direction})
-            second = t.At(t.Derivative(t.Derivative(along, step), step), step, t.as_term(0))
-            curved = t.Relation("<=", t.as_term(0), second)
-        claim = t.Claim(curved, self.assumptions)
-        found = search(claim).counterexample
-        if found is not None:
-            return Convexity("refuted", counterexample=found.witness())
-        theorem = prove(claim)
-        # A Hessian says nothing of the points where it does not exist: −|x| and 1/x² pass wherever it does.
-        if theorem is None or _has_kinks(self.term, variable):
-            return Convexity("undecided")
-        if any(variable in t.free_variables(condition) for condition in theorem.conditions):
-            return Convexity("undecided")
-        conditions = tuple(map(latex, theorem.conditions))
-        return Convexity("conditional" if conditions else "proved", conditions, theorem.axioms)
+        return convexity(self.term, self.variables[self.wrt], self.assumptions)
 
     def _derived(self, derivative: t.Derivative) -> Expression:
         term = derive(derivative, self.assumptions)
         if term is None:
             raise InputError(f"no closed form was found for the derivative of this formula in {self.wrt}")
         return Expression(term, self.variables)
-
-
-def _has_kinks(term: t.Term, variable: t.Var) -> bool:
-    def switches(part: t.Node) -> bool:
-        if isinstance(part, t.Apply):
-            return part.function in ("abs", "sign")
-        if isinstance(part, t.Reduce):
-            return part.operation in ("max", "min")
-        if isinstance(part, t.If):
-            return variable in t.free_variables(part.condition)
-        return isinstance(part, t.Extreme) or (isinstance(part, t.Norm) and part.order != "2")
-
-    return any(switches(part) and variable in t.free_variables(part) for part in t.descendants(term))

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import sympy
@@ -46,8 +48,19 @@ def test_the_latex_reads_back_as_the_same_function():
         (r"w^\top A w", "", "refuted"),
         (r"w^\top A w", "Let $A$ be symmetric positive semidefinite.", "proved"),
         (r"\|w\|^2 - \|Xw\|^2", "", "refuted"),
-        (r"-|w|", r"Let $w \in \mathbb{R}$.", "undecided"),
-        (r"\frac{1}{w^2}", "", "undecided"),
+        (r"-|w|", r"Let $w \in \mathbb{R}$.", "refuted"),
+        (r"\frac{1}{w^2}", "", "refuted"),
+        (r"\frac{1}{w^2}", r"Let $w \neq 0$.", "refuted"),
+        (r"\frac{1}{w^2}", "Let $w > 0$.", "proved"),
+        (r"\frac12 \|w\|^2 + C \sum_i \max(0, 1 - y_i (w^\top x_i + b))", "Let $C > 0$.", "proved"),
+        (r"\frac12 \|w\|^2 + C \sum_i \max(0, 1 - y_i (w^\top x_i + b))", "", "refuted"),
+        (r"\frac1n \sum_{i=1}^n (\max(0, 1 - y_i w^\top x_i))^2", "", "proved"),
+        (r"\sum_i \min(1, \max(0, 1 - y_i w^\top x_i))", "", "refuted"),
+        (r"\sum_i \max(0, |y_i - w^\top x_i| - \epsilon)", "", "proved"),
+        (r"\|Xw - y\|^2 + \lambda \|w\|_1", r"Let $\lambda \ge 0$.", "proved"),
+        (r"\|Xw - y\|", "", "proved"),
+        (r"(|w| - 1)^2", r"Let $w \in \mathbb{R}$.", "refuted"),
+        (r"w_1^2 - w_2^2", r"Let $w \in \mathbb{R}^2$ with $w_2 \ge 0$ and $w_2 \le 0$.", "undecided"),
     ],
 )
 def test_convexity(formula, context, verdict):
@@ -77,3 +90,23 @@ def test_bad_arguments_are_refused():
         gradient.numpy(X=X, y=y, w=w, z=1)
     with pytest.raises(InputError, match="the variables are"):
         gradient.numpy(X=X, w=w)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"-|w|",
+        r"\frac{1}{w^2}",
+        r"(|w| - 1)^2",
+        r"\min(w, 0)",
+        r"|w^2 - 1|",
+        r"a |w|",
+        r"w |w|",
+        r"-\sqrt{w^2}",
+        r"\exp(-|w|)",
+    ],
+)
+def test_the_rules_alone_prove_no_false_convexity(formula, monkeypatch):
+    monkeypatch.setattr("verify.convexity.search", lambda claim: SimpleNamespace(counterexample=None))
+    context = r"Let $a, w \in \mathbb{R}$ with $w \neq 0$."
+    assert Objective(formula, wrt="w", context=context).convexity.verdict == "undecided"
