@@ -1,11 +1,13 @@
 """The form of a definition, an update rule and a numeric instance."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from verify.notes.notation.atoms import (
     Atom,
     Run,
     atoms,
+    bound_letters,
     call_at,
     factors,
     integer,
@@ -22,6 +24,8 @@ from verify.notes.syntax import tree as s
 
 _UNKNOWNS = {"w", "W", "b", r"\theta", r"\beta", r"\alpha", r"\mu", r"\omega"}
 _TARGETS = {"y", "Y", "t"}
+_OPTIMA = ("min", "max", "argmin", "argmax")
+_NOISE = {r"\epsilon", r"\varepsilon", "e", "u"}
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,11 @@ def head_of(tree: s.Node, scope: Scope) -> Head | None:
         declared = any(d.section == scope.section for d in scope.declarations[call.head.name].values())
         distinct = len(set(call.arguments)) == len(call.arguments)
         derived = call.head.name.endswith("'") and scope.definitions[call.head.name.rstrip("'")]
-        if distinct and not derived and all(isinstance(item, Atom | Run) for item in call.arguments):
-            if (
-                not declared
-                or scope.definition(call.head, called=True)
-                or len(call.arguments) > 1
-                or _is_scalar(call.head, scope)
-            ):
-                return Head(call.head, call.arguments) if _has_plain_indices(call.head, scope) else None
-    if isinstance(tree, Atom) and tree.name != "I" and _has_plain_indices(tree, scope):
+        lone = all(isinstance(item, Atom | Run) for item in call.arguments)
+        function = len(call.arguments) > 1 or scope.definition(call.head, called=True) or _is_scalar(call.head, scope)
+        if distinct and lone and not derived and (function or not declared):
+            return Head(call.head, call.arguments) if _has_plain_indices(call.head) else None
+    if isinstance(tree, Atom) and tree.name != "I" and _has_plain_indices(tree):
         counts = scope.conventions.sizes | set("ijk") | scope.fixed
         return Head(tree) if tree.indices or tree.bold or tree.capital or tree.name not in counts else None
     return None
@@ -58,8 +58,8 @@ def head_of(tree: s.Node, scope: Scope) -> Head | None:
 
 def objective_of(tree: s.Node, scope: Scope) -> Head | None:
     """The W(α) of max_α W(α) = …, which defines W unless the page has done so."""
-    first, *rest = factors(tree)
-    head = head_of(product(rest), scope) if isinstance(first, s.Big) and first.kind in ("min", "max") and rest else None
+    problem = optimised(tree)
+    head = head_of(problem[1], scope) if problem else None
     return head if head and not head.atom.indices and not is_defined(head, scope) else None
 
 
@@ -67,7 +67,7 @@ def _is_scalar(atom: Atom, scope: Scope) -> bool:
     return all(not declaration.sizes for declaration in scope.declarations[atom.name].values())
 
 
-def _has_plain_indices(atom: Atom, scope: Scope) -> bool:
+def _has_plain_indices(atom: Atom) -> bool:
     letters = [index for index in atom.indices if integer(index) is None]
     return all(map(is_letter, letters)) and len(set(letters)) == len(letters)
 
@@ -113,9 +113,29 @@ def is_unknown(atom: Atom, scope: Scope) -> bool:
 
 def is_model(definition: Definition, tree: s.Node) -> bool:
     """Whether y = Xw was a model, and not a definition: a later formula sets y against Xw."""
-    if definition.firm or definition.parameters is not None or definition.head.name not in _TARGETS:
+    if definition.parameters is not None or definition.head.name not in _TARGETS:
         return False
-    inside = names(definition.body) - set("ijkn")
+    if definition.firm and not is_noisy(definition):
+        return False
+    inside = names(definition.body) - set("ijkn") - _NOISE
     sums = (node for node in walk(tree) if isinstance(node, s.Sum))
     against = (n for n in sums if any(getattr(unraised(x)[0], "name", "") == definition.head.name for _, x in n.terms))
     return any(len(inside & names(node)) >= min(2, len(inside)) for node in against)
+
+
+def is_noisy(definition: Definition) -> bool:
+    """Whether it reads y = … + ε, which stays true whatever w is, and so says what ε is."""
+    last = definition.body.terms[-1][1] if isinstance(definition.body, s.Sum) else None
+    return isinstance(last, Atom) and last.name in _NOISE
+
+
+def optimised(tree: s.Node) -> tuple[s.Big, s.Node] | None:
+    """The head and the objective of min_w …, or of arg max_w …"""
+    (sign, first), *rest = tree.terms if isinstance(tree, s.Sum) else (("+", tree),)
+    head, *run = factors(first)
+    if sign != "+" or not isinstance(head, s.Big) or head.kind not in _OPTIMA or not (run or rest):
+        return None
+    if head.kind in ("min", "max") and (head.under is None or set(bound_letters(head)) & set("ijk")):
+        return None
+    terms: list[Any] = [*([("+", product(run))] if run else []), *rest]
+    return head, terms[0][1] if len(terms) == 1 and terms[0][0] == "+" else s.Sum(tuple(terms))

@@ -21,19 +21,23 @@ def within(seconds: float, work: Callable[[], Result]) -> Result:
     """
     worker = ctypes.c_ulong(threading.get_ident())
     deadline = time.process_time() + seconds
-    done, lock = threading.Event(), threading.Lock()
+    running = threading.Lock()
+    strike = threading.Lock()  # Taken by the watcher to strike, or by the worker to call it off.
+    struck = threading.Event()
 
     def watch() -> None:
-        while not done.wait(max(deadline - time.process_time(), 0.02)):
-            with lock:
-                if not done.is_set() and time.process_time() >= deadline:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(OutOfTime))
-                    return
+        while not running.acquire(timeout=min(max(deadline - time.process_time(), 0.02), threading.TIMEOUT_MAX)):
+            if time.process_time() >= deadline and strike.acquire(blocking=False):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(OutOfTime))
+                struck.set()
+                return
 
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        return work()
-    finally:
-        with lock:
-            done.set()
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, None)  # Withdraw one that has not struck yet.
+    with running:
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            return work()
+        finally:
+            # A blow that is on its way must land here. Withdrawing it would make Python 3.11 spin under a debugger.
+            if not strike.acquire(blocking=False):
+                while not struck.is_set():
+                    time.sleep(0.001)

@@ -5,7 +5,7 @@ from verify.notes.declarations import Declared, declared_by, index_ranges
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
 from verify.notes.judging.verdicts import Judge, noted
-from verify.notes.notation.atoms import names
+from verify.notes.notation.atoms import Atom, items, names
 from verify.notes.scope import Scope
 from verify.notes.sources.document import Document, Formula
 from verify.notes.steps.context import Context, placed, quoted
@@ -73,7 +73,8 @@ class Page:
             if one not in concluded:
                 self._take(one, sentence)
         main = next((k for k, m in enumerate(rest) if m.is_relation and (m.formula.display or not m.role)), len(rest))
-        early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and _qualifies(m, rest)]
+        early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and not m.inherited]
+        early = [m for m in early if _qualifies(m, rest)]
         for mention in (*rest[:main], *early, *(m for m in rest[main:] if not any(m is e for e in early))):
             self._record(mention, self._steps_of(mention, sentence))
         for one in concluded:
@@ -101,7 +102,7 @@ class Page:
 
     def _context(self, mention: Mention, sentence: Sentence) -> Context:
         before = "".join(other.gap for other in sentence.mentions if other.order <= mention.order)
-        lead = before if before.strip(" \n,;") else self._previous.words
+        lead = before if before.strip(" \n,;") else self._previous_lead()
         role = mention.role
         if mention.inherited or (not role and lead is not before and not self._previous.mentions):
             role = "" if mention.inherited else cues.role_of(lead)
@@ -114,7 +115,18 @@ class Page:
         offered |= not role and ((lead is not before and stated) or bool(cues.OFFERS.search(mention.gap)))
         loaded = self._loaded or cues.is_loaded(mention.gap if self._explains(sentence, mention) else before)
         plain = offered and not loaded and len(mention.gap.split()) <= _LONGEST_PLAIN_LEAD and lead.isascii()
-        return Context(role, plain, lead, bool(cues.HEDGE.search(f"{lead} {mention.tail}")))
+        if any(
+            m.role == "case" and m.formula is mention.formula and not m.inherited for m in _beside(mention, sentence)
+        ):
+            role = "case"
+        named = (m.chain.sides[0].tree for m in sentence.mentions if m.order < mention.order and not m.is_relation)
+        symbols = tuple(item for tree in named for item in items(tree) if isinstance(item, Atom))
+        return Context(role, plain, lead, bool(cues.HEDGE.search(f"{lead} {mention.tail}")), named=symbols)
+
+    def _previous_lead(self) -> str:
+        """The words of the sentence before, unless they led up to a formula of their own."""
+        spent = self._previous.mentions and self._previous.mentions[-1].is_relation
+        return self._previous.mentions[-1].tail if spent else self._previous.words
 
     def _explains(self, sentence: Sentence, mention: Mention) -> bool:
         return any(_spells_out(other, self.scope) for other in sentence.mentions if other.order < mention.order)
@@ -168,3 +180,10 @@ def _hides_a_condition(sentence: Sentence, scope: Scope) -> bool:
     if any(_spells_out(mention, scope) for mention in sentence.mentions):
         return False
     return cues.is_loaded(sentence.words) or (cues.has_cue("assume", sentence.words) and not sentence.mentions)
+
+
+def _beside(mention: Mention, sentence: Sentence) -> list[Mention]:
+    """What follows a definition on its row, such as the "if y₁ = y₂" that makes it one of several."""
+    if not mention.chain.signs or not isinstance(mention.chain.sides[0].tree, Atom):
+        return []
+    return [m for m in sentence.mentions if m.order > mention.order and m.statement.row == mention.statement.row]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from verify.notes.notation.atoms import Atom, Key, names
+from verify.notes.notation.atoms import Atom, Key, letter_of, names
 from verify.notes.notation.conventions import Conventions
 from verify.notes.syntax import tree as s
 from verify.terms import Quality, Term
@@ -15,6 +15,7 @@ Span = tuple[s.Node, s.Node]
 
 _FACTS_FOR_A_NAME = 10
 _MOST_FACTS = 24
+_OBJECTIVES = {"J", "L", "E", r"\mathcal{L}", r"\mathcal{J}", r"\ell", r"\mathrm{RSS}", r"\mathrm{SSE}"}
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,8 @@ class Scope:
         self.sizes: dict[tuple[str, int, int], Term] = {}
         """The last named size of each axis, by the symbol's name, its rank and the axis."""
         self.squares: set[str] = set()
+        self.shaped_like_variable = False
+        """Whether a proved step has shown that a derivative in a matrix is not transposed on this page."""
         self.reset()
 
     def reset(self) -> None:
@@ -133,6 +136,8 @@ class Scope:
         self.fixed: set[str] = set()
         self.variables: dict[str, Atom] = {}
         """The symbols in which something was differentiated, the latest last."""
+        self.objective: Definition | None = None
+        """The latest definition that looks like a cost or a Lagrangian."""
         self.seen: set[str] = set()
         """The names in all relations so far."""
         self.used: set[str] = set()
@@ -167,6 +172,8 @@ class Scope:
             del self.definitions[name][known]
         self.definitions[name][slot] = definition
         self.doubts.pop(name, None)
+        if not definition.head.indices and letter_of(name) in _OBJECTIVES:
+            self.objective = definition
         self.used |= names(definition.body)
         self.seen |= names(definition.body) | {name}
 

@@ -52,9 +52,9 @@ def _run(r: Reader, run: Run, across: bool) -> Value:
 
 
 def _build(index: t.Var, size: t.Term, body: t.Term) -> t.Term:
-    if isinstance(body, t.Entry) and body.indices == (index,) and body.tensor.shape[0] == size:
-        if index not in t.free_variables(body.tensor):
-            return body.tensor
+    whole = body.tensor if isinstance(body, t.Entry) and body.indices == (index,) else None
+    if whole is not None and whole.shape[0] == size and index not in t.free_variables(whole):
+        return whole
     return t.Build(index, size, body)
 
 

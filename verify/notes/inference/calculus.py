@@ -109,13 +109,15 @@ def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
     body, arguments = _in_own_variables(r, operand, variables, None in operator.variables)
     first = unraised(variables[0])[0]
     if isinstance(body, Atom) and isinstance(first, Atom) and body.name != first.name and body.name not in r.arguments:
-        if not r.scope.definitions[body.name] and not (r.declarations(body.name) and r.declarations(first.name)):
+        declared = r.declarations(body.name) and r.declarations(first.name)
+        if not r.scope.definitions[body.name] and not declared:
             raise Unread(f"{shown(body)} is not defined on the page, so its derivative is not known")
 
     def taken(remaining: list[s.Node]) -> Value:
         if not remaining:
             return r.value(body)
-        return _differentiated(r, remaining[-1], lambda: taken(remaining[:-1]), remaining[0] == remaining[-1])
+        hessian = remaining[0] == remaining[-1]
+        return _differentiated(r, remaining[-1], lambda: taken(remaining[:-1]), hessian, operator.nabla)
 
     with r.binding(arguments=arguments):
         return taken(variables)
@@ -159,7 +161,7 @@ def _implied_variable(r: Reader, operand: Run) -> s.Node:
     return chosen
 
 
-def _differentiated(r: Reader, node: s.Node, body: Callable[[], Value], hessian: bool) -> Value:
+def _differentiated(r: Reader, node: s.Node, body: Callable[[], Value], hessian: bool, nabla: bool) -> Value:
     atom, marks = unraised(unbracketed(node))
     atom = unbracketed(atom)
     if not isinstance(atom, Atom) or marks not in ((), (TOP,), (s.Number("2"),)):
@@ -178,6 +180,8 @@ def _differentiated(r: Reader, node: s.Node, body: Callable[[], Value], hessian:
         if variable.rank:
             raise Unsupported(f"a derivative in {shown(node)} is not supported")
         plan = Later(lambda d, x: d / (2 * x), plan, r.value(atom).plan)
+    if nabla and variable.rank == 2 and not inner.rank and not marks:  # A gradient has the shape of its variable.
+        return Value(plan, variable.sizes, declared=inner.declared and variable.declared)
     return _laid_out(r, plan, inner, variable, marks == (TOP,), hessian)
 
 
@@ -202,7 +206,7 @@ def _laid_out(r: Reader, plan: Any, inner: Value, variable: Value, turned: bool,
     value = Value(plan, sizes, row=turned or variable.row, loose=len(sizes) == 1, declared=declared)
     if variable.rank == 2:
         flip = turned != (layout == "numerator")
-        if layout == "numerator" or (not layout and not declared):
+        if layout == "numerator" or (not layout and not declared and not r.scope.shaped_like_variable):
             flip = r.chooser.choose("matrix layout", {flip: 0.0, not flip: 0.5 if layout else 2.0})
         if flip and not turned:
             r.notes["the derivative in a matrix is transposed, as in the numerator layout"] = None

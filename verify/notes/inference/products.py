@@ -180,7 +180,7 @@ def _bare_argument(r: Reader, run: Run) -> tuple[Value, Run]:
 def _called(r: Reader, call: Call) -> Value | None:
     """The value of f(x), or None if it is a product."""
     head = call.head
-    definition = r.definition(head, called=True)
+    definition = r.definition(head, called=True) or _namesake(r, head)
     if definition is not None:
         return defined_call(r, definition, call)
     if head.name.endswith("'") and r.definition(replace(head, name=head.name.rstrip("'")), called=True):
@@ -200,6 +200,16 @@ def _called(r: Reader, call: Call) -> Value | None:
         r.notes[r"$\sigma$ is the logistic function"] = None
         return applied(r, "sigmoid", r.value(call.arguments[0]))
     return _unknown_call(r, call)
+
+
+def _namesake(r: Reader, head: Atom) -> Definition | None:
+    """Authors write h(x) and h_θ(x) for one function."""
+    letter = letter_of(head.name)
+    spellings = [letter + label for label in ("", r"_{\theta}", "_{w}", r"_{\beta}")]
+    if head.name not in spellings or letter not in ("h", "f") or r.scope.definitions[head.name]:
+        return None
+    found = (r.definition(replace(head, name=name), called=True) for name in spellings)
+    return next(filter(None, found), None)
 
 
 def _is_function(r: Reader, call: Call) -> bool:

@@ -138,10 +138,10 @@ class Reader:
             return Index(self.count(node))
         letter, shift = letters[0], weights.get(None, 0)
         known = self.indices.get(letter) or self.free.get(letter)
-        if known is None and letter in self.scope.conventions.sizes and letter not in self.scope.fixed:
-            if letter not in self.scope.spans or letter not in "ijkl":
-                last = self.count(node)
-                return Index(last, last, last)
+        ranging = letter in self.scope.fixed or (letter in self.scope.spans and letter in "ijkl")
+        if known is None and letter in self.scope.conventions.sizes and not ranging:
+            last = self.count(node)
+            return Index(last, last, last)
         known = known or self._free_index(letter)
         if not shift:
             return known

@@ -36,11 +36,11 @@ class _Range:
 
 
 def big(r: Reader, head: s.Big, run: Run) -> tuple[Value, Run]:
-    if head.kind in ("max", "min") and head.under is None and run:
-        if isinstance(run[0], s.Bracket) and len(run[0].items) > 1:
-            values = [r.value(item) for item in run[0].items]
-            model = (v.aligned([value for value in values if value.rank], r.chooser, "a maximum joins") or values)[0]
-            return model.with_plan(t.Extreme, head.kind, tuple(value.plan for value in values)), run[1:]
+    listed = run[0].items if run and isinstance(run[0], s.Bracket) else ()
+    if head.kind in ("max", "min") and head.under is None and len(listed) > 1:
+        values = [r.value(item) for item in listed]
+        model = (v.aligned([value for value in values if value.rank], r.chooser, "a maximum joins") or values)[0]
+        return model.with_plan(t.Extreme, head.kind, tuple(value.plan for value in values)), run[1:]
     letters = bound_letters(head)
     over_indices = bool(letters) and set(letters) <= free_indices(product(run))
     if not run or not (head.kind in ("sum", "prod") or (head.kind in ("max", "min") and over_indices)):

@@ -95,10 +95,11 @@ def _constant(r: Reader, atom: Atom) -> Value | None:
     if atom.name in r.free or r.is_index(atom.name):
         return Value(r.index(atom).term)
     counting = atom.name in r.scope.conventions.sizes | COUNTING_LETTERS or r.declarations(atom.name)
-    if counting and not r.setting.near.roles.get(atom.key, set()) & {"tensor", "matrix"}:
-        if not atom.capital or atom.name == "N" or r.chooser.choose(("size", atom.name), _size_costs(r, atom)):
-            r.counts[size_named(atom.name)] = None
-            return Value(size_named(atom.name))
+    if not counting or r.setting.near.roles.get(atom.key, set()) & {"tensor", "matrix"}:
+        return None
+    if not atom.capital or atom.name == "N" or r.chooser.choose(("size", atom.name), _size_costs(r, atom)):
+        r.counts[size_named(atom.name)] = None
+        return Value(size_named(atom.name))
     return None
 
 
@@ -124,6 +125,8 @@ def _from_definition(r: Reader, atom: Atom) -> Value | None:
             if len(head.upper) != len(atom.upper) or (atom.bold and not key[1]):
                 continue
             outer = replace(atom, lower=atom.lower[: len(head.lower)])
+            if not all(map(is_letter, head.indices)) and outer.indices != head.indices:
+                continue
             whole = expand(r, definition, outer)
             if whole.rank + len(head.indices) == _rank(r, atom, whole.rank + len(head.indices)):
                 return _member(r, atom, whole, skipped=len(head.indices))

@@ -187,9 +187,10 @@ def _of_arrow(reading: Reading) -> Excuse | None:
     if new:
         return Excuse("unread", f"the page does not say how {_listed(new)} relates to the other side")
     lost = quantities(first) - quantities(second)
-    if isinstance(second, t.Relation) and lost and not all(map(quantities, (second.left, second.right))):
-        if not _has(t.Derivative, first) or isinstance(second.left, t.Var | t.Entry):
-            return Excuse("unread", f"it seems to rest on something about {_listed(lost)} that the formulas do not say")
+    if not isinstance(second, t.Relation) or not lost or all(map(quantities, (second.left, second.right))):
+        return None
+    if not _has(t.Derivative, first) or isinstance(second.left, t.Var | t.Entry):
+        return Excuse("unread", f"it seems to rest on something about {_listed(lost)} that the formulas do not say")
     return None
 
 
@@ -208,8 +209,8 @@ def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excu
     particular = _particular_functions(statement) | _particular_symbols(statement, reading)
     if particular:
         return Excuse("unread", f"{_listed(particular)} stands for something that the page does not define")
-    left, right = _sides(statement)
-    balanced = stance.differentiates or (isinstance(statement, t.Relation) and quantities(left) == quantities(right))
+    halves = t.children(statement) if isinstance(statement, t.Relation | t.Implies | t.Iff) else ()
+    balanced = stance.differentiates or len({quantities(half) for half in halves}) == 1
     doubted = {
         name
         for name, (section, defining) in ((name, scope.doubts[name]) for name in present if name in scope.doubts)
@@ -245,9 +246,8 @@ def _particular_symbols(statement: t.Prop, reading: Reading) -> set[str]:
     undeclared = {key[0] for key in reading.kinds}
     if _has(t.Derivative, statement):
         return set()
-    constrained = quantities(
-        *(p for p, f in reading.facts.items() if isinstance(f.condition, Holds) and f.condition.sign == "=")
-    )
+    stated = {prop: fact.condition for prop, fact in reading.facts.items() if fact.firm or fact.solves}
+    constrained = quantities(*(p for p, known in stated.items() if isinstance(known, Holds) and known.sign == "="))
     marked = {
         n for n in undeclared if n.startswith((r"\hat", r"\bar", r"\tilde")) or "^" in n or letter_of(n) == r"\mu"
     }

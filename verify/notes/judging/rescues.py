@@ -106,7 +106,8 @@ def _unusual(variable: t.Var, reading: Reading, may_be_square: Callable[[str], b
         and not any(isinstance(p, t.OneOf) for a in reading.facts for p in t.descendants(a))
     ):
         yield t.OneOf(variable, _SIGNS)
-        yield t.OneOf(variable, (Fraction(0), Fraction(1)))
+        if not any(variable in t.free_variables(prop) for prop in reading.facts):  # Σαy = 0 would leave no α.
+            yield t.OneOf(variable, (Fraction(0), Fraction(1)))
     if rank == 1 and letter in _UNIT:
         yield t.Relation("=", variable @ variable, _ONE)
     if rank in (1, 2) and letter in _SUMS_TO_ONE:

@@ -13,6 +13,7 @@ from verify.notes.notation.atoms import (
     TOP,
     Atom,
     Unread,
+    atoms,
     bound_letters,
     factors,
     free_indices,
@@ -46,11 +47,15 @@ def mismatched_index(side: s.Node, allowed: set[str], scope: Scope) -> str | Non
 
 
 def unbound_index(holds: Holds, scope: Scope) -> str | None:
-    """An index that is free on one side only."""
+    """An index that is free on one side only, or that a label has lost."""
     left, right = (free_indices(tree) - scope.conventions.sizes - scope.fixed for tree in holds.trees)
     for side, stray in (("right", right - left), ("left", left - right)):
         if stray:
             return f"the index ${min(stray)}$ is not bound on the {side}, and the other side does not have it"
+    before, after = ({(atom.name, atom.bold, bool(atom.indices)) for atom in atoms(tree)} for tree in holds.trees)
+    for name, bold, indexed in sorted(after - before):
+        if not indexed and (name, bold, True) in before - after and not bold and name in ("y", "t"):
+            return f"${name}$ has lost the index that it carries on the left"
     return None
 
 

@@ -64,12 +64,6 @@ def searched(reading: Reading) -> Outcome:
     return _found(reading, search(reading.claim))
 
 
-def _is_plain_identity(claim: t.Claim) -> bool:
-    """An equation that holds at a few random points is nearly always true. Not so an inequality or an implication."""
-    equations = any(isinstance(p, t.Relation) and p.sign == "=" for a in claim.assumptions for p in t.descendants(a))
-    return isinstance(claim.statement, t.Relation) and claim.statement.sign == "=" and not equations
-
-
 def _found(reading: Reading, found: Search) -> Outcome:
     status: Literal["false", "open"] = "false" if found.counterexample else "open"
     return Outcome(status, reading, counterexample=found.counterexample, tested=found.tested)
@@ -122,17 +116,15 @@ class Trial:
         return frozenset(name for name, inside in hidden.items() if not inside & variables)
 
     def _decided(self, reading: Reading) -> Outcome:
-        """The refuter goes first, since a proof that fails takes far longer than a search."""
+        """A quick search, then a proof, then a thorough search: each takes far longer to fail than the one before."""
         claim = reading.claim
         if claim not in self._known:
             found = search(claim, quick=True)
-            thorough = not found.counterexample and not (found.tested and _is_plain_identity(claim))
-            found = search(claim) if thorough else found
             outcome = _found(reading, found)
             if self.so_far is None or outcome.status == "open":
                 self.so_far = outcome
-            if outcome.status == "open" and (found.tested or all(fact.firm for fact in reading.facts.values())):
-                outcome = proved(reading) or (outcome if thorough else searched(reading))
+            if outcome.status == "open":
+                outcome = proved(reading) or searched(reading)
             self._known[claim] = outcome
         return replace(self._known[claim], reading=reading)
 

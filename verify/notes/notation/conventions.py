@@ -1,4 +1,4 @@
-"""An author's habits, seen over a whole document: which letters are indices and sizes, and how a transpose is marked."""
+"""An author's habits over a whole document: which letters are indices and sizes, and how a transpose is marked."""
 
 import re
 from collections.abc import Iterable

@@ -28,6 +28,7 @@ FUNCTIONS = frozenset(
     {"exp", "log", "ln", "lg", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "tr", "trace", "diag", "rank"}
     | {"sign", "sgn", "sigmoid", "softmax", "relu", "logit", "abs", "softplus", "sech"}
 )
+_COMMANDS = {"mathbf", "boldsymbol", "mathrm", "mathbb", "mathcal", "frac", "dfrac", "partial", "nabla", "cdot"}
 _FONTS = {"cal": r"\mathcal", "bb": r"\mathbb", "frak": r"\mathfrak"}
 _TAGS = {"prime": "'", "star": "^*", "plus": "^+", "minus": "^-", "dagger": r"^\dagger", "perp": r"^\perp"}
 
@@ -50,6 +51,8 @@ class _Normaliser:
                 return (
                     Atom(f"{_FONTS[font]}{{{name}}}") if font in _FONTS else Atom(name, font if font == "bold" else "")
                 )
+            case s.Name(text) if text in _COMMANDS:
+                raise Unread(f"`{text}` has lost its backslash")
             case s.Name(text):
                 return s.Name(text.lower()) if text.lower() in FUNCTIONS else Atom(rf"\mathrm{{{text}}}")
             case s.Accent(kind, base):

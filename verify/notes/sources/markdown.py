@@ -2,7 +2,7 @@
 
 import html
 import re
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from urllib.parse import unquote
 
@@ -25,6 +25,7 @@ _ADMONITION = re.compile(r"\s*(?:!!!|\?\?\?|===)\+? ")
 _STARTS_MATHEMATICS = re.compile(r"\s*(?:\$[^\s\d({]|\$ .*\$|\\\[|\\begin\{)")
 _QUOTE_MARKS = re.compile(r"(?:[ \t]*(?:[-*+] |\d+\. )?>)*")
 _RENDERED = re.compile(r"(?:codecogs\.com/[\w.]+\?|render/math\?math=|equation\?tex=|[?&]chl=)(.*)")
+_WRAPPED = re.compile(r"\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.DOTALL)
 _HIDDEN_ENDS = {"<!--": "-->", "{% comment": "endcomment %}", "{% highlight": "endhighlight %}"}
 _CODE = "\x00"
 """Stands on the first character of a block of code, where the walk will meet it unless it is inside a formula."""
@@ -161,7 +162,18 @@ class _Markdown(Scanner):
     def code_span(self, match: re.Match[str]) -> int | None:
         closer = re.compile(rf"(?<!`){match[0]}(?!`)|\n[ \t]*\n|{_CODE}")
         found = closer.search(self.characters, match.end(), match.end() + 2000)
-        return found.end() if found and found[0] == match[0] else None
+        if not found or found[0] != match[0]:
+            return None
+        wrapped = _WRAPPED.fullmatch(self.characters, match.end(), found.start())
+        if wrapped and self.shields_formulas:
+            self.formula(*wrapped.span(wrapped.lastindex or 0), display=wrapped.lastindex != 2)
+        return found.end()
+
+    @cached_property
+    def shields_formulas(self) -> bool:
+        """Whether the page keeps all its formulas from Markdown by backticks, as blogdown and remark pages do."""
+        outside = re.sub(r"`[^`]*`", "", self.characters)
+        return not re.search(r"\$|\\[\[(]|\\begin", outside) and bool(re.search(r"`\$[^`]*\\[a-z]", self.characters))
 
     def address(self, match: re.Match[str]) -> int:
         """A link hides its address. The address of a picture of a formula holds the formula."""

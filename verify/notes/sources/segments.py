@@ -23,7 +23,7 @@ _SENTENCE = re.compile(r"(?<![\\\w])(?:[^\W\d_]{2,}[,.]? ){5}|^#{1,6} |^```", re
 _WORD = re.compile(r"(?<![\\\w{])(?!exp|log|sin|cos|tan|max|min|det)[a-zA-Z]{3,}|\b(?:or|to|a|is|in) |[\u3040-\u9fff]")
 _MATHEMATICAL = re.compile(r"[\\^_=<>≤≥]")
 _GOES_ON = re.compile(r"[\s&]*(?:\\q?quad\s*)*(?:\+|\\(?:cdot|times)\b|-(?![^=]*(?:=|\\[lg]eq?\b|[<>])))")
-_UNFINISHED = re.compile(r"(?:(?<![\^_])[-+]|\\(?:cdot|times))\Z")
+_UNFINISHED = re.compile(r"(?:(?<![\^_])[-+=]|\\(?:cdot|times))\Z")
 _QUOTED = 60
 
 

@@ -12,15 +12,17 @@ from verify.notes.judging.excuses import quantities
 from verify.notes.judging.slips import mismatched_index
 from verify.notes.judging.verdicts import Judgement, noted
 from verify.notes.ledger import unknown_name
-from verify.notes.notation.atoms import Atom, atoms, free_indices, is_zero, names
+from verify.notes.notation.atoms import Atom, atoms, bracketed, free_indices, is_zero, names
 from verify.notes.notation.derivatives import has_derivative, variables_of
-from verify.notes.scope import Holds
+from verify.notes.scope import Definition, Holds
 from verify.notes.steps.context import Context, Thread, placed, quoted
 from verify.notes.steps.equations import Equations
 from verify.notes.steps.relations import Relations
 from verify.notes.syntax import tree as s
 from verify.notes.wording import cues
 
+_MODEL = "the model"
+"""What y = Xw + ε solves for, so that it is kept out of derivatives as solutions are."""
 _DESCRIBING = {"sim", "colon", "to", "mapsto", "subset", "supset", "notin", "in", "perp", "parallel"}
 
 
@@ -29,11 +31,13 @@ class Chains:
         self.relations, self.equations = relations, Equations(relations)
         self.judge, self.scope, self.ledger = relations.judge, relations.scope, relations.ledger
         self.thread: Thread | None = None
-        self._gradient: Thread | None = None
-        """The last chain that worked out a derivative, until the words set it to zero."""
+        self._gradients: dict[str, Thread] = {}
+        """The last derivative that was worked out in each variable, until the words set it to zero."""
+        self._zeroed = ""
+        """The words that last did so."""
 
     def new_section(self) -> None:
-        self.thread = self._gradient = None
+        self.thread, self._gradients = None, {}
         self.ledger.move_on()
 
     def declare(self, declared: Declared, firm: bool) -> None:
@@ -48,16 +52,32 @@ class Chains:
             return replace(chain, sides=(self.thread.last, *chain.sides[1:]))
         return chain
 
-    def zero_in_words(self, context: Context) -> None:
-        """ "Setting the gradient to zero gives …" """
-        thread = self._gradient
-        if thread is not None and thread.variable is not None and cues.SETS_TO_ZERO.search(context.lead):
-            self._gradient = None
-            if not thread.spoilt and not is_zero(thread.last.tree):
-                self.relations.solving = unknown_name(thread.variable)
-                self.ledger.assume(
-                    Holds("=", thread.last.tree, s.Number("0")), firm=False, solves=self.relations.solving
-                )
+    def zero_in_words(self, chain: s.Chain, context: Context) -> None:
+        """Take "setting the gradient to zero gives …" at its word, for the derivatives just worked out if any."""
+        if not cues.SETS_TO_ZERO.search(context.lead) or context.lead == self._zeroed:
+            return
+        self._zeroed, threads, self._gradients = context.lead, self._gradients, {}
+        zeros = {x.variable: x.last.tree for x in threads.values() if x.variable and not x.spoilt}
+        if not threads and not any(has_derivative(side.tree) for side in chain.sides):
+            zeros = self._unwritten(chain, context)
+        for variable, derivative in zeros.items():
+            if not is_zero(derivative):
+                self.relations.solving = unknown_name(variable)
+                self.ledger.assume(Holds("=", derivative, s.Number("0")), firm=False, solves=self.relations.solving)
+
+    def _unwritten(self, chain: s.Chain, context: Context) -> dict[Atom, s.Node]:
+        """The derivatives of the latest objective, in the variables that the words name, or else in its parameters."""
+        objective = self.scope.objective
+        if objective is None or self.scope.definition(objective.head) is not objective:
+            return {}
+        inside = names(*self.scope.unfolded([objective.body]))
+        parameters = [p for p in objective.parameters or () if isinstance(p, Atom)]
+        variables = [atom for atom in context.named if atom.name in inside and not self.scope.definitions[atom.name]]
+        if not variables and len(parameters) == 1:
+            variables = parameters
+        if not names(*self.scope.unfolded(side.tree for side in chain.sides)) & inside:
+            return {}
+        return {x: s.Product((s.Script(s.Mark("partial"), x), objective.head)) for x in variables}
 
     def chain(self, chain: s.Chain, context: Context, fresh: bool = True, skip: int | None = None) -> Iterator[Step]:
         if fresh or self.thread is None:
@@ -79,8 +99,10 @@ class Chains:
                 yield placed(judgement, sign, quoted(chain, k))
             thread.links += 1
             thread.last = chain.sides[k + 1]
-        if thread.differentiates:
-            self._gradient = thread
+        if thread.defines is not None and thread.defines.parameters is not None:
+            self._gradients = {}
+        elif thread.differentiates and thread.variable is not None and len(variables_of(thread.first)) < 2:
+            self._gradients[unknown_name(thread.variable)] = thread
 
     def _notice(self, tree: s.Node, thread: Thread) -> None:
         """Note the variables of derivatives, and the models that the tree shows to be no definitions."""
@@ -96,6 +118,8 @@ class Chains:
             for definition in list(self.scope.definitions[name].values()):
                 if forms.is_model(definition, tree):
                     self.scope.undefine(definition.head)
+                    if forms.is_noisy(definition):
+                        self.ledger.assume(Holds("=", definition.head, definition.body), firm=False, solves=_MODEL)
 
     def _link(self, left: s.Node, sign: s.Sign, right: s.Node, thread: Thread, context: Context) -> Judgement:
         kind = sign.kind
@@ -109,6 +133,8 @@ class Chains:
             return noted("assumed", "a description, which later steps do not use")
         head = forms.head_of(left, self.scope)
         if kind == "<-" or (kind in ("=", ":=") and not thread.links and self._is_update(left, right, head, kind)):
+            if isinstance(left, Atom) and any(isinstance(index, s.Sum) for index in left.indices):
+                self.scope.define(Definition(left, None, right))
             return noted("assumed", "an update rule")
         defining = kind == ":=" or (kind == "equiv" and head is not None)
         kind = "=" if kind in (":=", "equiv") else kind
@@ -123,6 +149,8 @@ class Chains:
             context, thread = replace(context, role="assume" if defining else "constraint"), replace(thread, links=0)
         if kind == "=" and head is None and not thread.links and (objective := forms.objective_of(left, self.scope)):
             return self.equations.define(objective, right, thread, False, "the objective of a problem")
+        if kind == "=" and (optimum := self._optimum(left, right, head, thread, context)):
+            return optimum
         if kind == "=" and head and head.parameters and thread.links and not forms.is_defined(head, self.scope):
             thread = replace(thread, links=0) if atoms(right) and not thread.differentiates else thread
         if kind == "=" and head is not None and not thread.links:
@@ -136,6 +164,30 @@ class Chains:
             if wanted <= names(right) and not wanted <= names(*self.scope.unfolded([known.body])):
                 self.scope.define(thread.defines.defined_as(right, firm=False))  # This side shows the dependence.
         return judgement
+
+    def _optimum(
+        self, left: s.Node, right: s.Node, head: Head | None, thread: Thread, context: Context
+    ) -> Judgement | None:
+        """ŵ = arg min … names a solution. Two problems are the same if their objectives are."""
+        first, second = forms.optimised(left), forms.optimised(right)
+        if second is None:
+            return None
+        if head is not None and not thread.links:
+            if second[0].kind in ("min", "max") and names(*head.parameters or ()) & names(second[0]):
+                return self.equations.equated(head, left, second[1], thread, context)  # J(w) = min_w …, loosely.
+            if head.parameters is not None or forms.is_defined(head, self.scope):
+                self.scope.undefine(head.atom)
+            if not forms.is_unknown(head.atom, self.scope):
+                self.scope.doubt([head.atom.name], defining=True)
+            return noted("assumed", "the definition of an optimum, which later steps do not use")
+        if first is None or first[0].under != second[0].under:
+            return None
+        opposite = {first[0].kind, second[0].kind} == {"argmin", "argmax"}
+        if first[0].kind != second[0].kind and not opposite:
+            return None
+        other = s.Sum((("-", bracketed(second[1])),)) if opposite else second[1]
+        same = self.judge.identity(Holds("=", first[1], other))
+        return same or noted("unread", "the two objectives are not shown to be equal, and optima are not compared")
 
     def _is_update(self, left: s.Node, right: s.Node, head: Head | None, kind: str) -> bool:
         if kind == ":=" and head is not None and head.parameters is None and forms.is_circular(head, right, self.scope):

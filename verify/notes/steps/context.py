@@ -19,9 +19,12 @@ class Context:
 
     role: cues.Role
     plain: bool
+    """Whether it is offered as a consequence, in a section whose words hide no condition."""
     lead: str
     hedged: bool
     delimited: bool = True
+    named: tuple[Atom, ...] = ()
+    """The lone symbols before it in its sentence, such as the w of "differentiate in w"."""
 
 
 @dataclass

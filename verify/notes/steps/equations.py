@@ -33,9 +33,9 @@ class Equations:
         defined, numeric = forms.is_defined(head, scope), forms.is_numeric(right)
         if (not defined and forms.is_circular(head, right, scope)) or isinstance(right, s.Listing):
             return self.relations.relation(holds, thread, context)
-        if numeric and (head.parameters is None or not atom.indices) and not (defined and context.role not in GIVEN):
-            if head.parameters is None or context.role != "assume":
-                return self._instance(holds, atom, thread, context)
+        valued = head.parameters is None or not (atom.indices or context.role == "assume")
+        if numeric and valued and (not defined or context.role in GIVEN):
+            return self._instance(holds, atom, thread, context)
         if defined and (context.role != "assume" or forms.is_circular(head, right, scope)):
             return self._restated(head, holds, thread, context)
         if defined or head.parameters is not None:
@@ -50,7 +50,7 @@ class Equations:
             return judgement
         if forms.is_unknown(atom, scope):
             self.ledger.assume(holds, firm=context.role == "assume", solves=unknown_name(atom))
-            return self.relations.well_formed(holds, noted("assumed", f"a value for {shown(atom)}"), context)
+            return self.relations.well_formed(holds, f"a value for {shown(atom)}")
         if context.role == "case":
             return self.relations.relation(holds, thread, context)
         return self.define(head, right, thread, firm, "a definition")
@@ -71,11 +71,10 @@ class Equations:
         """The symbol itself if earlier equations bear on it; or w, where ŵ is the solution of an equation in w."""
         for name in dict.fromkeys((atom.name, letter_of(atom.name))):
             facts = [f for f in self.scope.about([name]) if isinstance(f.condition, Holds) and f.condition.sign == "="]
-            if any(f.solves or (name == atom.name and (f.firm or f.recent)) for f in facts) and name not in names(
-                right
-            ):
-                if name == atom.name or any(f.solves == name and f.recent for f in facts):
-                    return replace(atom, name=name)
+            own = name == atom.name
+            bearing = (f.solves or f.firm or f.recent if own else f.solves == name and f.recent for f in facts)
+            if any(bearing) and name not in names(right):
+                return replace(atom, name=name)
         return None
 
     def _instance(self, holds: Holds, atom: Atom, thread: Thread, context: Context) -> Judgement:
@@ -84,7 +83,8 @@ class Equations:
         ):
             return self.relations.relation(holds, thread, context)
         if holds.left == atom:
-            self.scope.undefine(atom) if context.role == "assume" else None
+            if context.role == "assume":
+                self.scope.undefine(atom)
             self.ledger.assume(holds, firm=False, passing=context.role == "case" or bool(atom.indices))
         return noted("assumed", f"a value for {shown(holds.left)}")
 
@@ -99,15 +99,15 @@ class Equations:
                 self.scope.definitions[head.atom.name][head.atom.key, True] = head.defined_as(holds.right, False)
             return judgement
         closed = context.plain and (judgement.reading is None or judgement.reading.declared)
-        if step.verdict == "refuted" and (closed or _is_slip(step, context, old, head)):
+        if step.verdict == "refuted" and (closed or _is_slip(step, context)):
             return judgement
         if forms.is_circular(head, holds.right, self.scope) or forms.is_numeric(holds.right):
             return judgement if step.verdict != "refuted" else noted("assumed", "taken as a condition")
         if old is not None and old.parameters is not None and head.parameters is None:
             head = Head(head.atom, old.parameters)
-        if old is not None and head.parameters and any(isinstance(p, Atom) and p.indices for p in head.parameters):
-            if head.parameters != old.parameters and context.role == "follows":
-                return noted("unread", step.message) if step.verdict != "assumed" else judgement
+        at_data = any(isinstance(p, Atom) and p.indices for p in head.parameters or ())
+        if old is not None and at_data and head.parameters != old.parameters and context.role == "follows":
+            return noted("unread", step.message) if step.verdict != "assumed" else judgement
         return self.define(
             head, holds.right, thread, False, "differs from the definition before, so taken as a new one"
         )
@@ -119,7 +119,7 @@ class Equations:
         scope.define(head.defined_as(body, firm))
         thread.defines, self.relations.last = head, Holds("=", body, body)
         subject = head.atom if head.parameters is None else body
-        judgement = self.relations.well_formed(Holds("=", subject, subject), noted("assumed", message), None)
+        judgement = self.relations.well_formed(Holds("=", subject, subject), message)
         if judgement.step.verdict != "assumed":
             thread.waiting = head
             if judgement.step.verdict == "refuted" or isinstance(body, s.Unreadable):
@@ -132,10 +132,11 @@ def _is_equation(fact: Fact) -> bool:
     return isinstance(fact.condition, Holds) and fact.condition.sign == "="
 
 
-def _is_slip(step: Step, context: Context, old: object, head: Head) -> bool:
+def _is_slip(step: Step, context: Context) -> bool:
     """Whether a false equation for a defined symbol is a botched rewriting of it, and no new definition."""
     if cues.VARIANT.search(context.lead) or context.role in GIVEN:
         return False
     rescaled = step.repair is not None and step.repair.message.startswith("off by a factor")
     near = step.repair is not None and not rescaled
-    return near or bool(cues.REWRITES.search(context.lead)) or (rescaled and context.role == "follows")
+    derived = context.role == "follows" and not cues.DEFINES.search(context.lead)
+    return near or derived or bool(cues.REWRITES.search(context.lead))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from verify import terms as t
 from verify.notes import definitions as forms
 from verify.notes.judging.excuses import Stance
 from verify.notes.judging.verdicts import Judge, Judgement, noted
@@ -10,6 +11,7 @@ from verify.notes.notation.atoms import Atom, Run, atoms, is_zero, items, names
 from verify.notes.scope import Condition, Declaration, Fact, Holds
 from verify.notes.steps.context import GIVEN, Context, Thread
 from verify.notes.syntax import tree as s
+from verify.refuter import stands
 
 
 class Relations:
@@ -39,9 +41,7 @@ class Relations:
             elif not bound and self.proving and (identity := self.judge.identity(holds)):
                 return identity
             self.ledger.assume(holds, firm=role != "constraint", passing=role == "case")
-            return self.well_formed(
-                holds, noted("assumed", "a constraint" if role == "constraint" else "an assumption"), context
-            )
+            return self.well_formed(holds, "a constraint" if role == "constraint" else "an assumption")
         stance = self.stance(thread, context)
         if role in GIVEN and not chained:
             stance = replace(stance, continues=False)
@@ -78,9 +78,9 @@ class Relations:
                 spans = tuple(self.scope.spans.get(getattr(index, "name", "")) for index in atom.indices)
                 self.scope.declare(Declaration(atom, (), self.scope.section, spans))
 
-    def well_formed(self, holds: Holds, judgement: Judgement, context: Context | None) -> Judgement:
+    def well_formed(self, holds: Holds, message: str) -> Judgement:
         self.scope.seen |= names(*holds.trees)
-        return self.judge.well_formed(holds, judgement.step.message)
+        return self.judge.well_formed(holds, message)
 
     def stance(self, thread: Thread, context: Context) -> Stance:
         return Stance(
@@ -102,7 +102,10 @@ class Relations:
         generic = thread is None or thread.differentiates
         barred = [f for f in facts if not f.firm and f.solves and generic and self._is_at_issue(f, thread)]
         barred += [fact for fact in facts if thread is None and fact.condition in self.argued and not fact.firm]
-        return self.judge.judge(condition, stance, barred)
+        judgement = self.judge.judge(condition, stance, barred)
+        if judgement.step.verdict == "proved" and judgement.reading and not self.scope.shaped_like_variable:
+            self.scope.shaped_like_variable = _shows_layout(judgement.reading.claim)
+        return judgement
 
     def _is_at_issue(self, fact: Fact, thread: Thread | None) -> bool:
         """A derivative is about every point, not just a solution; and an arrow must find its solution itself."""
@@ -119,3 +122,12 @@ def _is_bound(holds: Holds) -> bool:
     """λ > 0, or αᵢ ≤ C."""
     simple = all(isinstance(tree, Atom) or forms.is_numeric(tree) for tree in holds.trees)
     return simple and holds.sign != "=" and bool(names(*holds.trees))
+
+
+def _shows_layout(claim: t.Claim) -> bool:
+    """Whether a true claim gives a derivative in a matrix, and would be false with that transposed."""
+    match claim.statement:
+        case t.Relation("=", t.Derivative() as left, right) if len(t.variable_of(left).shape) == len(left.shape) == 2:
+            turned = t.Transpose(right)
+            return turned.shape != left.shape or not stands(t.Claim(t.Relation("=", left, turned), claim.assumptions))
+    return False

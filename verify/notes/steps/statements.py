@@ -41,7 +41,7 @@ class Statements:
             steps = list(self._arrows(statement, context))
         elif mention.chain.signs:
             chain = self.chains.continued(mention.chain, mention.formula.display or not mention.gap.strip())
-            self.chains.zero_in_words(context)
+            self.chains.zero_in_words(chain, context)
             steps = list(self.chains.chain(chain, context, fresh=chain is mention.chain))
             self._premise = (self._side_of(chain, last=True), quoted(chain, len(chain.signs) - 1))
             self.relations.argued = [self._premise[0]]

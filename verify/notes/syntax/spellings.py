@@ -115,7 +115,8 @@ def _in_context(tokens: list[Token], index: int, text: str, first_sign: int, las
     elif token.kind == "SYMBOL" and after.kind == "NUMBER" and not after.detail:
         if token.value in "Xx" and before.kind in ("NUMBER", "ROOT") and _TYPED_TIMES.search(text):
             return token.recast("OPERATOR", "times")
-        if token.end == after.start and text[token.end - 1] == token.value:
+        in_subscript = text[max(token.start - 2, 0) : token.start] == "_{" and text[after.end : after.end + 1] == "}"
+        if token.end == after.start and text[token.end - 1] == token.value and not in_subscript:
             return bad(spanning("", "", [token, after]), "may be a product or may have lost a `_` or `^`")
     elif token.matches("STOP", ".") and before.kind in OPERAND_ENDS and after.kind in OPERAND_STARTS:
         if before.end == token.start and token.end == after.start:

@@ -9,7 +9,7 @@ from verify.notes.syntax.clauses import Clause, cut_row, join_words
 from verify.notes.syntax.lexer import tokenize
 from verify.notes.syntax.parser import parse_side, unreadable
 from verify.notes.syntax.spellings import prepare
-from verify.notes.syntax.tokens import LINKS, MAX_NESTING, Token, TooDeep, bad, has, is_complete, spanning, split
+from verify.notes.syntax.tokens import LINKS, MAX_NESTING, Token, TooDeep, bad, has, is_complete, solid, spanning, split
 
 MAX_FORMULA_LENGTH = 50_000
 
@@ -40,7 +40,7 @@ def _join_rows(rows: list[list[Token]], text: str) -> list[Clause]:
     joined: list[Clause] = []
     above: list[Clause] = []
     waiting = ""
-    cut = [cut_row(row, text) for row in rows]
+    cut = [cut_row(row, text) for k, row in enumerate(rows) if not _stands_for_rows(rows, k)]
     cut = [(clauses, labels) for clauses, labels in cut if clauses[0].tokens or clauses[0].before or labels]
     for number, (clauses, labels) in enumerate(cut):
         first = clauses[0]
@@ -66,6 +66,12 @@ def _join_rows(rows: list[list[Token]], text: str) -> list[Clause]:
     if joined:
         joined[-1].after = join_words(joined[-1].after, waiting)
     return joined
+
+
+def _stands_for_rows(rows: list[list[Token]], k: int) -> bool:
+    """A lone ellipsis between two equations stands for more of them."""
+    lone = [token.kind for token in solid(rows[k])] == ["DOTS"]
+    return lone and 0 < k < len(rows) - 1 and all(has(solid(rows[n])[1:], "RELATION") for n in (k - 1, k + 1))
 
 
 def _continued(above: list[Clause], clause: Clause, is_left_side: bool) -> Clause | None:

@@ -19,11 +19,12 @@ def _words(english: str, others: str = "") -> re.Pattern[str]:
 _END = r"(?=[\s:,]*$)"
 _CUES: dict[Role, re.Pattern[str]] = {
     "assume": _words(
-        rf"""let(?!['’]s| us| me); (?:re)?defin(?:e|es|ed|ing); assum(?:e|es|ed|ing); suppos(?:e|ing); denot(?:e|es|ing);
-        convention; introduce; abbreviate;
+        rf"""let(?!['’]s| us| me); (?:re)?defin(?:e|es|ed|ing); assum(?:e|es|ed|ing); suppos(?:e|ing);
+        denot(?:e|es|ing); convention; introduce; abbreviate;
         (?<!can )(?<!may )(?:set|put|write|writing|fix|take|choose|pick|consider|call){_END};
-        sei; seien; definiere\w*; soit; soient; posons; sea; sean; seja; sia; пусть; положим; обозначим""",
-        "假设 假定 定义 定義 令 设 設 とおく とする 정의 가정",
+        sei; seien; definiere\w*; soit; soient; posons; on (?:pose|note); sea; sean; definimos; seja; sia; пусть;
+        положим; обозначим""",
+        "假设 假定 定义 定義 令 记 记作 设 設 とおく とする 정의 가정",
     ),
     "constraint": _words(
         r"s\.\s?t\.?; subject to; such that; constraints?; constrained; requir\w+; impos\w+; enforc\w+; conditions?",
@@ -35,39 +36,43 @@ _CUES: dict[Role, re.Pattern[str]] = {
         "如果 若 当 或 場合 とき",
     ),
     "given": _words(
-        rf"""where; with; for(?: all| any| each| every)?{_END}; given{_END}; since; because; as{_END}; using{_END}; here;
-        recall\w*; at{_END}; under; wobei; mit; où; avec; donde; onde; где""",
+        rf"""where; with(?! respect); for(?: all| any| each| every)?{_END}; given{_END}; since; because; (?:^|(?<=[,(]))\s*as{_END};
+        using{_END}; here; recall\w*; at{_END}; under; wobei; mit; où; avec; donde; onde; где""",
         "其中 式中 这里 由于 因为 ここで ただし 여기서",
     ),
     "goal": _words(r"show; prove; verify; check; claim; whether"),
     "follows": _words(
-        rf"""then; so(?! that); thus; hence; therefore; consequently; whence; it follows; giv(?:es|ing); yield(?:s|ing)?;
-        impl(?:y|ies); obtain\w*; we (?:\w+ )?(?:have|get|find|see|conclude|deduce|compute|arrive); one (?:has|gets|finds);
-        becomes?; leads? to; reduces? to; simplif\w+; expand\w*; multiplying; substitut\w+; plugg\w+; putting; rewrit\w+;
+        rf"""then; so(?! that); thus; hence; therefore; consequently; whence; it follows; giv(?:es|ing);
+        yield(?:s|ing)?; impl(?:y|ies); obtain\w*; we (?:\w+ )?(?:have|get|find|see|conclude|deduce|compute|arrive);
+        one (?:has|gets|finds); becomes?; leads? to; reduces? to; simplif\w+; expand\w*; multiplying; dividing;
+        solving; substitut\w+; plugg\w+; putting; rewrit\w+;
         rearrang\w+; collecting; differentiating; note that; notice; observe; clearly; holds?; equals; equivalently;
-        (?:written|expressed) as; means; shows; tells us; moreover; in particular; by{_END}; ^\s*by;
-        also; somit; daher; folglich; dann; ergibt; folgt; donc; alors; ainsi; entonces; luego; portanto; quindi; тогда;
-        получ\w+; следовательно""",
-        "因此 所以 于是 从而 可得 得到 则 那么 展开 代入 带入 化简 整理 よって したがって 従って ゆえに 展開 따라서 그러므로",
+        (?:\w*written|expressed)(?: \w+)? as;
+        means; shows; tells us; moreover; in particular; by{_END}; ^\s*by;
+        also; somit; daher; damit; folglich; dann; ergibt; folgt; liefert; donc; alors; ainsi; d['’]où; on obtient;
+        entonces; luego; obtenemos; portanto; obtemos; quindi; тогда; получ\w+; следовательно; отсюда""",
+        "因此 所以 于是 从而 可得 得到 则 那么 展开 代入 带入 化简 整理 求得 解得 即 "
+        "よって したがって 従って ゆえに 展開 따라서 그러므로",
     ),
 }
 
 RESTATES = _words(
-    r"such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words; which says"
+    r"""such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words;
+    which says"""
 )
 HEDGE = _words(
     r"""not (?:true|equal|hold|always|generally|the case|correct|valid|necessarily|in general|have|imply|write|say);
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
-    (?:cannot|can't|don't|doesn't|do not) (?:\w+ )?(?:write|say|have|conclude|hold|mean|imply); approximat\w+; roughly;
-    ignor\w+; dropp?(?:ing|ed)?; omit\w*; neglect\w*; up to; absorb\w*; constant factor; abuse; taylor; first.order;
-    falsch; faux; falso; неверно""",
+    (?:cannot|can't|don't|doesn't|do not) (?:\w+ )?(?:write|say|have|conclude|hold|mean|imply); approximat\w+;
+    roughly; ignor\w+; dropp?(?:ing|ed)?; omit\w*; neglect\w*; up to; absorb\w*; constant factor; abuse;
+    taylor; first.order; falsch; faux; falso; неверно""",
     "错误 不成立 忽略 近似 省略 誤り 無視",
 )
 """The formula is quoted as a mistake, or is meant loosely."""
 
 _LOADED = _words(
-    r"""(?:mini|maxi|opti)m\w+; solutions?; solv\w+; stationar\w+; vanish\w*; to zero; constrain\w+; feasible; conditions?;
-    hyperplanes?; boundary; margins?; separa\w+; classif\w+; support vectors?; eigen\w+; singular values?;
+    r"""(?:mini|maxi|opti)m\w+; solutions?; solv\w+; stationar\w+; vanish\w*; to zero; constrain\w+; feasible;
+    conditions?; hyperplanes?; boundary; margins?; separa\w+; classif\w+; support vectors?; eigen\w+; singular values?;
     equations?; system; model; need; want; must; should; requir\w+; kkt; slackness; fixed point; converge\w*;
     cent(?:e?red|ering|ring); zero.mean; standardi[sz]ed; normali[sz]ed; whitened; orthogonal\w*; perpendicular;
     project\w+; span; null ?space; sorted; ordered; probabilit\w+; distribut\w+; independent; commut\w+; lies?; equal to;
@@ -84,15 +89,17 @@ _SPELT_OUT = _words(
 OFFERS = _words(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
 QUANTIFIES = re.compile(r"\b(?:for|all|each|every)\s*$", re.I)
 SETS_TO_ZERO = re.compile(
-    r"(?:set|equat|put)\w*[^.]{0,60}(?:zero|\b0\b)|vanish|(?:为|為|等于)\s*[零0]|(?:ゼロ|0)\s*とお|null\s*setz|annul",
+    r"(?:set|equat|put)\w*[^.]{0,80}(?:zero|\b0\b)|vanish|a cero|приравн|"
+    r"(?:为|為|等于)\s*[零0]|(?:ゼロ|0)\s*とお|null\s*setz|annul",
     re.I,
 )
 CONTINUES = re.compile(r"\s*(?:here|where|with|其中|式中|这里|ここで|ただし)(?![a-z])", re.I)
 """A sentence that explains the formula before it."""
 
 REWRITES = _words(
-    r"expand\w*; multiplying; simplif\w+; substitut\w+; plugg\w+; putting; rearrang\w+; collecting; completing",
-    "展开 展開 化简 代入",
+    r"""expand\w*; multiplying; simplif\w+; substitut\w+; plugg\w+; putting; rearrang\w+; collecting; completing;
+    ausmultipliz\w+; einsetzen; développ\w+; desarroll\w+; sustituy\w+; подстав\w+; раскр\w+""",
+    "展开 展開 化简 代入 带入",
 )
 """The formula is an earlier one in another form."""
 
@@ -104,10 +111,20 @@ VARIANT = _words(
 """The formula may give a symbol a new meaning."""
 
 
+_MAIN_VERB = re.compile(r"\b(?:is|are|reads)[\s:]*$")
+"""In "with this notation the loss is …", the formula is no longer under the "with"."""
+_EXPLAINS = re.compile(r"\b(?:where|here)\b", re.I)
+DEFINES = re.compile(r"\b(?:by|as)[\s:,]*$")
+"""As in "is given by", which leads to a definition as often as to a result."""
+
+
 def role_of(words: str) -> Role:
     """The role that the last cue gives to the formula after these words."""
     found = [(match.end(), role) for role, cue in _CUES.items() for match in cue.finditer(words)]
-    last = max(found, key=lambda pair: pair[0], default=(0, ""))[1]
+    end, last = max(found, key=lambda pair: pair[0], default=(0, ""))
+    if last == "given" and _MAIN_VERB.search(words, end) and not _EXPLAINS.search(words):
+        found = [pair for pair in found if pair[1] != "given"]
+        last = max(found, key=lambda pair: pair[0], default=(0, ""))[1]
     if (
         last in ("given", "constraint")
         and any(role == "assume" for _, role in found)

@@ -18,10 +18,12 @@ _ZERO, _ONE, _IDENTITY = s.Number("0"), s.Number("1"), Atom("I")
 _JOINS = re.compile(r"\s*(?:,|and|, and)\s*")
 _VERB = re.compile(r"\s*,?\s*(?:both |all |each |which |that )?(?:be|is|are|has|have|having|denotes?)\b", re.I)
 _DIRECT = re.compile(
-    r"\s*[,(]?\s*(?:an? |the |with |of |real|symm|posit|negat|invert|non|ortho|diag|full|skew|idem|square|unit|PSD|SPD)"
+    r"\s*[,(]\s*the |\s*the (?!\w+ (?:is|are)\b)|\s*[,(]?\s*"
+    r"(?:an? |with |of |real|symm|posit|negat|invert|non|ortho|diag|full|skew|idem|square|unit|PSD|SPD)"
 )
 _CLAUSE_END = re.compile(
-    r"[;:]|\b(?:let|then|so|where|if|when|since|because|define|assume|suppose|we|such that|that is|for|it|whose)\b|,\s*and\b",
+    r"[;:]|\b(?:let|then|so|where|if|when|since|because|define|assume|suppose|we|such that|that is|for|it|whose)\b"
+    r"|,\s*and\b",
     re.I,
 )
 _ADJECTIVES = re.compile(
@@ -252,9 +254,7 @@ def _of_matrix(matrix: s.Node, words: str, rank: s.Node | None, declared: Declar
     elif says(r"(?<!non-)\bsymmetric|orthogonal projection|gram matrix|kernel matrix|covariance matrix"):
         yield Has(matrix, "symmetric")
     signed = s.Sum((("-", grouped),)) if says(r"(?<!non-)\bnegative[\s-]+(?:semi|def)") else matrix
-    if says(
-        r"semi-?\s?definite|\bpsd\b|non-?negative[\s-]definite|semi-positive|gram matrix|kernel matrix|covariance matrix"
-    ):
+    if says(r"semi-?\s?definite|\bpsd\b|non-?negative[\s-]definite|semi-positive|(?:gram|kernel|covariance) matrix"):
         yield Has(signed, "semidefinite")
     if says(r"(?<!semi-)(?<!non-)\b(?:positive|negative)[\s-]+definite|\bspd\b"):
         yield Has(signed, "definite")
