@@ -26,6 +26,7 @@ _MOST_FINDINGS = 3
 _MOST_EFFORT = 10_000
 _SEARCH_SHARE = 0.8
 """Of a budget; the rest is kept for shrinking."""
+_STATEFUL = "it keeps state between calls: this problem fails after others, and passes as the first in a new process"
 
 
 def audit_solver(
@@ -131,7 +132,7 @@ class _Audit:
         findings = findings or self._formula_findings()
         if not (findings or tally.tried or self._judged_elsewhere):
             raise InputError(f"nothing could be judged: {self._why_nothing()}")
-        findings.sort(key=lambda finding: finding.verdict != "failed")
+        findings.sort(key=lambda finding: (finding.verdict != "failed", len(finding.counterexample.get("y", ())) > 8))
         return SolverReport(
             plan.workers.target.label,
             plan.convention.kind,
@@ -186,14 +187,18 @@ class _Audit:
                     starts = others or [trial for trial in failures if trial.fault(check)]
                     trial = shrink(examiner, starts, check, plan.domain, 1 / len(failed))
                 rate = evidence.failure_rate(examiner, trial, check)
-                cause = diagnose(check, trial, others, tally.tried.total(), tally.traits)
-                findings.append(self._saved(evidence.finding(examiner, trial, check, cause, rate), trial))
+                stateful = not done and rate is None and evidence.needs_history(examiner, trial, check)
+                cause = _STATEFUL if stateful else diagnose(check, trial, others, tally.tried.total(), tally.traits)
+                findings.append(self._saved(evidence.finding(examiner, trial, check, cause, rate), trial, stateful))
+            if stateful:
+                break
         return findings
 
-    def _saved(self, finding: Finding, trial: Trial) -> Finding:
+    def _saved(self, finding: Finding, trial: Trial, stateful: bool) -> Finding:
         if self._folder is None:
             return finding
-        failure = saved.Failure(trial.case, finding.check, saved.runs_for(finding.failure_rate), self._plan.tolerance)
+        runs = saved.runs_for(finding.failure_rate)
+        failure = saved.Failure(trial.case, finding.check, runs, self._plan.tolerance, stateful)
         try:
             path = saved.save(self._folder, self._plan.workers.target, failure, finding.message)
         except OSError as error:

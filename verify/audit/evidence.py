@@ -28,15 +28,27 @@ def failure_rate(examiner: Examiner, trial: Trial, check: str) -> float | None:
     repeats = (
         2 if outcome.status == "died" else min(_REPEATS, max(2, 1_000_000 // (1 + outcome.steps + 50 * trial.case.n)))
     )
-    limit = Limit(max(1.0, 3 * outcome.seconds), max(100_000, 3 * outcome.steps))
     failures, seconds = [True], 0.0
     while len(failures) <= repeats and seconds < 2:
-        again = examiner.attempt(replace(trial.case, seed=trial.case.seed + len(failures)), limit)
+        again = examiner.attempt(replace(trial.case, seed=trial.case.seed + len(failures)), _limit_like(trial))
         if again.outcome.status == "cut":
             break
         failures.append(again.fault(check) is not None)
         seconds += again.outcome.seconds
     return None if all(failures) else float(np.mean(failures))
+
+
+def needs_history(examiner: Examiner, trial: Trial, check: str) -> bool:
+    """Whether a case that fails every time is solved by a process that has solved nothing before."""
+    if trial.outcome.status not in ("done", "raised") or check == "inputs-unchanged":
+        return False
+    examiner.worker.kill()
+    fresh = examiner.attempt(trial.case, _limit_like(trial))
+    return not fresh.faults and not fresh.excuse
+
+
+def _limit_like(trial: Trial) -> Limit:
+    return Limit(max(1.0, 3 * trial.outcome.seconds), max(100_000, 3 * trial.outcome.steps))
 
 
 @np.errstate(all="ignore")

@@ -32,6 +32,7 @@ _BOOT = (
 )
 # One thread makes sums repeatable and CPU time a fair measure.
 _ENVIRONMENT = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_IDLE = (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Worker:
         if self._closed:
             raise InputError("the audit has ended")
         target = self._target
-        environment = _ENVIRONMENT | dict(os.environ) | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
+        environment = dict(os.environ) | _ENVIRONMENT | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
         if target.is_file and target.pickled is None:
             # numba's cache records the module's name, and our private one would break the user's own next import.
             environment["NUMBA_CACHE_DIR"] = str(self._scratch / "numba")
@@ -114,7 +115,7 @@ class Worker:
             return Outcome("cut")
         if self._process is None:
             self.start()
-            self.overhead += self._cpu_seconds()
+            self.overhead += _usage(self._monitor)[0]
         return Outcome(**self._ask(request | {"steps": limit.steps}, limit, SETUP_SECONDS))
 
     def _ask(self, request: dict[str, Any], limit: Limit, patience: float) -> dict[str, Any]:
@@ -146,13 +147,12 @@ class Worker:
             if reply["status"] not in ("running", "setting up"):
                 return reply | {"seconds": max(max(reply.get("seconds", 0.0), asleep) - excused, 0.0)}
             try:
-                with self._monitor.oneshot():
-                    cpu, memory = self._cpu_seconds(), self._monitor.memory_info().rss
-                    asleep += pause * (self._monitor.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED))
+                cpu, memory, idle = _usage(self._monitor)
             except psutil.Error:
                 continue
+            asleep += pause * idle
             first = first or (cpu, memory)
-            used = max(cpu - first[0], asleep)
+            used = max(used, cpu - first[0], asleep)
             if reply["status"] == "setting up":
                 excused = min(used, patience)
             if memory - first[1] > MEMORY + limit.memory:
@@ -163,10 +163,6 @@ class Worker:
             if time.time() > limit.deadline:
                 return {"status": "cut", "seconds": used - excused}
             pause = min(2 * pause, 0.03)
-
-    def _cpu_seconds(self) -> float:
-        times = self._monitor.cpu_times()
-        return float(times.user + times.system)
 
     def kill(self) -> None:
         """End the process and every process that it started."""
@@ -188,6 +184,16 @@ class Worker:
     def close(self) -> None:
         self._closed = True
         self.kill()
+
+
+def _usage(worker: psutil.Process) -> tuple[float, int, bool]:
+    """CPU seconds, bytes of memory, and whether it is idle. Waiting for its own threads or processes is not idling."""
+    family, tasks = [worker], [worker]
+    if worker.status() in _IDLE:
+        family += worker.children(recursive=True)
+        tasks = family + [psutil.Process(thread.id) for thread in (worker.threads() if psutil.LINUX else ())]
+    cpu = sum(sum(process.cpu_times()[:4]) for process in family)
+    return cpu, sum(process.memory_info().rss for process in family), all(task.status() in _IDLE for task in tasks)
 
 
 def _relay(stream: IO[bytes], replies: "queue.SimpleQueue[dict[str, Any]]") -> None:

@@ -14,12 +14,13 @@ from verify.audit import evidence
 from verify.audit.cases import Case, to_record
 from verify.audit.checks import CONDUCT, Fault
 from verify.audit.diagnoses import diagnose
+from verify.audit.difficulty import is_easy
 from verify.audit.domain import Domain
 from verify.audit.plan import Plan, scope_of
 from verify.audit.proved import answer_checks, answer_faults
 from verify.audit.session import check_names, open_session
 from verify.audit.strategies import cases
-from verify.audit.trials import Examiner, Trial, is_easy
+from verify.audit.trials import Examiner, Trial
 from verify.findings import Finding
 
 

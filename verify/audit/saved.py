@@ -36,6 +36,8 @@ class Failure:
     runs: int
     """How many seeds a replay tries, for a fault that shows only now and then."""
     tolerance: float | None
+    stateful: bool = False
+    """It fails only after other problems, so a replay first poses another of the same shape."""
 
 
 def _prefix(target: Target) -> str:
@@ -74,7 +76,7 @@ def target_of(stored: dict[str, Any], folder: Path) -> Target:
 def save(folder: Path, target: Target, failure: Failure, message: str) -> Path:
     identity, record = _identity(target, folder), to_record(failure.case)
     stored = {"format": FORMAT, **identity, "check": failure.check, "message": message, "runs": failure.runs}
-    stored |= {"tolerance": failure.tolerance, "case": record}
+    stored |= {"tolerance": failure.tolerance, "stateful": failure.stateful, "case": record}
     name = failure.check.replace("-", "_")
     digest = hashlib.sha256(repr((identity, record)).encode()).hexdigest()[:8]
     path = folder / f"{_prefix(target)}_{name}_{digest}.py"
@@ -90,7 +92,8 @@ def parse(stored: Any) -> Failure:
     if stored["format"] > FORMAT:
         raise InputError(f"it has the format {stored['format']}, and this mlverify reads up to {FORMAT}")
     try:
-        return Failure(from_record(stored["case"]), stored["check"], int(stored["runs"]), stored["tolerance"])
+        case = from_record(stored["case"])
+        return Failure(case, stored["check"], int(stored["runs"]), stored["tolerance"], stored["stateful"])
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"its data is damaged ({error!r})") from error
 
@@ -119,6 +122,8 @@ def _literal(path: Path) -> Any:
 
 def replay(examiner: Examiner, failure: Failure) -> Trial:
     """The first of its runs that shows a fault, or else the last."""
+    if failure.stateful:
+        examiner.settle(failure.case.changed(X=1 - 2 * failure.case.problem.X[::-1]))
     trial = examiner.settle(failure.case)
     for run in range(1, failure.runs):
         if trial.faults or trial.excuse:

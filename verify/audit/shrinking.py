@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from verify.audit.cases import SIGNS, Case
+from verify.audit.difficulty import is_easy
 from verify.audit.domain import Domain
 from verify.audit.families.least_squares import is_solvable
 from verify.audit.families.svm import is_well_posed
 from verify.audit.process import Limit
-from verify.audit.trials import Examiner, Trial, is_easy
+from verify.audit.trials import Examiner, Trial
 from verify.errors import InputError
 from verify.problems import SVM, SVR, Kernel
 

@@ -12,7 +12,7 @@ from verify.audit.answers import Answer, Unreadable, read
 from verify.audit.cases import Case, condition, is_rank_deficient
 from verify.audit.checks import Fault
 from verify.audit.convention import Convention
-from verify.audit.difficulty import pair_steps
+from verify.audit.difficulty import is_easy, pair_steps
 from verify.audit.process import Limit, Outcome, Worker
 from verify.problems import LeastSquares
 
@@ -96,11 +96,6 @@ class Examiner:
             return trial
         usual = self.convention.seconds
         return self.insist(trial, None if usual is None else usual * max(1, case.n / 20) ** 2)
-
-
-def is_easy(case: Case) -> bool:
-    most = 100 + 10 * case.n
-    return case.well_scaled and (isinstance(case.problem, LeastSquares) or pair_steps(case.problem, most) < most)
 
 
 @np.errstate(all="ignore")

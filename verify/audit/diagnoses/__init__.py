@@ -16,7 +16,8 @@ __all__ = ["diagnose", "traits"]
 @np.errstate(all="ignore")
 def diagnose(check: str, shrunk: Trial, others: list[Trial], judged: int, seen: Counter[str]) -> str | None:
     """`others` failed the same check; `seen` counts the traits of all the `judged` problems."""
-    trials = [shrunk, *(trial for trial in others[:6] if trial.case.n <= 600 and trial is not shrunk)]
+    is_fit = isinstance(shrunk.case.problem, LeastSquares)
+    trials = [shrunk, *(trial for trial in others[:6] if (is_fit or trial.case.n <= 600) and trial is not shrunk)]
     place = shrunk.outcome.place
     cause: str | None
     if check in ("terminates", "no-crash"):
@@ -26,6 +27,6 @@ def diagnose(check: str, shrunk: Trial, others: list[Trial], judged: int, seen: 
     elif check == "inputs-unchanged" or shrunk.answer is None:
         cause = None
     else:
-        causes = least_squares if isinstance(shrunk.case.problem, LeastSquares) else svm
+        causes = least_squares if is_fit else svm
         cause = causes.cause(check, [trial for trial in trials if trial.answer is not None])
     return "; ".join(filter(None, [cause, circumstance(shrunk, others, judged, seen)])) or None

@@ -80,7 +80,7 @@ def circumstance(shrunk: Trial, failures: list[Trial], judged: int, seen: Counte
         steps = min(pair_steps(trial.case.problem, _MANY_STEPS * 40) for trial in (shrunk, *failures))
         if steps >= _MANY_STEPS:
             return f"it fails only after many iterations: on problems that take textbook SMO {steps} steps or more"
-    if case.n > 12:
+    if case.n > 12 and all(failure.case.n > 12 for failure in failures) and len(failures) > 2:
         return f"it fails only at larger n: no failing problem was found with fewer than {case.n} points"
     return None
 
@@ -89,7 +89,7 @@ def _scaling(trial: Trial) -> str:
     problem = trial.case.problem
     sizes, spreads = np.abs(problem.X).max(axis=0), np.ptp(problem.X, axis=0)
     facts = []
-    if (far := (spreads > 0) & (sizes > 20 * spreads)).any():
+    if (far := (spreads > 0) & (sizes > np.maximum(20 * spreads, 10))).any():
         facts.append(f"an offset of {sizes[far].max():.3g} beside a spread of {spreads[far].max():.3g}")
     elif sizes.any() and sizes.max() > 300 * sizes[sizes > 0].min():
         facts.append(f"features of sizes {sizes[sizes > 0].min():.1g} and {sizes.max():.1g}")

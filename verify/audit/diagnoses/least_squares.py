@@ -24,7 +24,7 @@ def cause(check: str, trials: list[Trial]) -> str | None:
     if problem.intercept and confirmed([("", _only_b_is_wrong)], trials):
         right = (problem.y - design(problem) @ first.solution.w).mean()
         return f"w is optimal and the intercept is wrong: it must be {right:.6g}, and yours is {first.solution.b:.6g}"
-    if found := confirmed(((text, partial(_reproduces, method)) for text, method in _methods(first)), trials):
+    if found := confirmed(((text, partial(_reproduces, method)) for text, method in _methods(trials)), trials):
         return f"it solves a different problem: {found[0]}"
     for text, precision in (("float64", ROUNDOFF), ("float32", 2.0**-24)):
         if all(_within_rounding(precision, trial) for trial in trials):
@@ -143,7 +143,8 @@ def _standardised(problem: LeastSquares, given: Array) -> Array:
     return _minimiser(replace(problem, X=design(problem) / scales, degree=None))
 
 
-def _methods(first: Trial) -> Iterator[tuple[str, Method]]:
+def _methods(trials: list[Trial]) -> Iterator[tuple[str, Method]]:
+    first = trials[0]
     problem, given = first.case.problem, _given(first)
     yield "w is left at zero", lambda p, w: _with_b(p, np.zeros(p.features))
     if problem.penalty:
@@ -172,7 +173,9 @@ def _methods(first: Trial) -> Iterator[tuple[str, Method]]:
         f"a rank cut-off drops a singular value of {ratio:.1g} times the largest, which is {ratio**2:.1g} in XᵀX",
         lambda p, w: _nearest_truncation(p, w)[1],
     )
-    if np.isfinite(hidden := _implied_penalty(problem, given)) and hidden > 0:
+    # In one dimension some penalty explains any w that is too small, so that is no test.
+    is_tested = any(np.linalg.matrix_rank(_centred(trial.case.problem)[0]) > 1 for trial in trials)
+    if is_tested and np.isfinite(hidden := _implied_penalty(problem, given)) and hidden > 0:
         yield (
             f"a hidden ridge makes the penalty {hidden:.2g}",
             lambda p, w: _minimiser(replace(p, penalty=_implied_penalty(p, w))),

@@ -28,7 +28,7 @@ def cause(check: str, trials: list[Trial]) -> str | None:
         return "α is optimal and w does not match it"
     if not np.isfinite(first.solution.w if alpha is None else alpha).all():  # type: ignore[arg-type]
         return None
-    if holds(_only_b_is_wrong, first) and alpha is not None:
+    if check != "feasibility" and alpha is not None and holds(_only_b_is_wrong, first):
         return wrong_intercept([trial for trial in trials if holds(_only_b_is_wrong, trial)])
     hypotheses = [(text, partial(_solves, variation)) for text, variation in _variations(first)]
     other = [f"it solves a different problem: {text}" for text in confirmed(hypotheses, trials)[:1]]

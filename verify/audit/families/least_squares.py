@@ -156,6 +156,7 @@ FAMILIES = (
     _family("many features", "large", gaussian, (140, 160), (65, 70)),
     *(_family("large", "large", gaussian, (n, n + n // 10), (2, 6)) for n in (2100, 5100)),
     _family("many features", "large", gaussian, (280, 300), (130, 135)),
+    _family("many iterations", "large", partial(_with_spectrum, 100, 300), (90, 120), (50, 60)),
     _family("large", "large", gaussian, (10_100, 11_000), (2, 4)),
     _family("uneven features", "extreme", gaussian, d=(2, 3), distort=_uneven),
     _family("ill conditioned", "extreme", partial(_with_spectrum, 1e4, 1e7), d=(2, 5)),

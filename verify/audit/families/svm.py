@@ -209,7 +209,7 @@ def _scaled(scales: tuple[float, ...], draw: Draw, problem: SVM) -> SVM | None:
 
 def _offset(draw: Draw, problem: SVM) -> SVM | None:
     fits = problem.intercept and problem.kernel.name in ("linear", "rbf")
-    return replace(problem, X=problem.X + draw.pick((100.1, 300.1, 1000.1, 3000.1))) if fits else None
+    return replace(problem, X=problem.X + draw.pick((300.1, 1000.1, 3000.1, 3000.1))) if fits else None
 
 
 def _uneven(draw: Draw, problem: SVM) -> SVM:
@@ -268,7 +268,7 @@ def families(kind: str) -> tuple[Family, ...]:
         extreme("large C", points=conflicting, n=(2, 5), C=(2e3, 2e4), stiffness=1e6, kernels=_MAIN),
         extreme("small features", points=gaussian, distort=partial(_rescaled, (1e-2, 1e-3, 3e-4)), **_MILD),
         extreme("large features", points=gaussian, distort=partial(_rescaled, (30.0, 100.0, 300.0)), **_MILD),
-        extreme("offset", points=separable, distort=_offset, C=(3, 10), kernels=_MAIN),
+        extreme("offset", points=separable, distort=_offset, C=(3, 10), kernels=_MAIN[:1]),
         extreme("small features", points=gaussian, distort=partial(_scaled, (1e-3, 1e-6)), **_MILD),
         extreme("offset", points=gaussian, distort=_offset, **_MILD),
         extreme("large C", points=conflicting, n=(2, 2), C=(1e5, 1e7), stiffness=1e8, kernels=_MAIN),
