@@ -189,3 +189,14 @@ def test_plots_keep_names_as_text(fit, tmp_path, model, columns):
 def test_refusals(fit, y, options, message):
     with pytest.raises(InputError, match=message):
         fit(X, y, **options)
+
+
+def test_a_coefficient_that_underflows_is_not_certified(tmp_path):
+    (tmp_path / "huge.csv").write_text("x,y\n1e300,1\n2e300,2\n3e300,4\n")
+    assert not fit_file(tmp_path / "huge.csv", degree=2).certificate.certified
+
+
+def test_classes_that_cannot_be_separated_are_named(tmp_path):
+    (tmp_path / "mixed.csv").write_text("x,y\n1,cat\n2,dog\n3,cat\n4,dog\n")
+    with pytest.raises(InputError, match="Classes 'cat' and 'dog' are not separable"):
+        fit_file(tmp_path / "mixed.csv", model="svc", kernel="linear", C=float("inf"))

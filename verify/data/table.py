@@ -247,7 +247,9 @@ def _refuse_summaries(
     numbers, whole = np.array(list(values.values())).T, np.flatnonzero(complete)
     summaries = {
         "holds the sums of other rows": [i for i in totals.summing_rows(numbers) if complete[i]],
-        "holds the mean or the spread of the rows above": whole[totals.averaging_rows(numbers[whole])],
+        "holds the mean or the spread of the rows above": [
+            int(whole[i]) for i in totals.averaging_rows(numbers[whole])
+        ],
     }
     for evidence, indices in summaries.items():
         if found := [table.rows[i] for i in indices if table.rows[i].line not in options.keep_lines]:

@@ -64,7 +64,7 @@ def _rounds_to(figures: NDArray[np.float64], row: NDArray[np.float64], deviation
     decimals = np.array([len(np.format_float_positional(entry).partition(".")[2]) for entry in row])
     tolerance = np.maximum(0.501 * 10.0**-decimals, 1e-4 * deviation)
     chances = np.minimum(tolerance / deviation, 1)
-    return bool((np.abs(row - figures) <= tolerance).all() and chances.min() < 2e-3 and chances.prod() < 1e-4)
+    return bool((np.abs(row - figures) <= tolerance).all() and chances.min() < 6e-3 and chances.prod() < 1e-4)
 
 
 def _sums_up(table: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -36,7 +36,8 @@ def _regression(problem: problems.LeastSquares, w: Any, b: float) -> Certificate
     if certificate.certified or not found.finite:
         return certificate
     optimum = problems.solve_least_squares(problem)
-    if not np.allclose([*w, b], [*optimum.w, optimum.b], rtol=1e-14, atol=0):
+    may_have_underflowed = (np.abs(optimum.w) < np.finfo(np.float64).tiny).any()
+    if may_have_underflowed or not np.allclose([*w, b], [*optimum.w, optimum.b], rtol=1e-14, atol=0):
         return certificate
     message = (
         "every coefficient is the exact optimum's to 14 digits; but the terms cancel, so that rounding them to float64 "

@@ -1,6 +1,7 @@
 """From a file to a report."""
 
 import math
+import re
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from verify.fit.settings import Settings
 from verify.fit.training import Array, Trained, held_out_predictions, train
 
 MOST_CLASSES = 100
+_PAIR = re.compile(r"^Classes (\d+) and (\d+)")
 
 
 def fit_file(
@@ -55,7 +57,11 @@ def fit_file(
     data = read_data(path, target, **reading)
     classes, y = _classes(data) if name == "svc" else ([], data.numeric_target())
     progress("Searching" if search else "Fitting", 0, 1)
-    trained = train(settings, data.X, y)
+    try:
+        trained = train(settings, data.X, y)
+    except InputError as error:  # The solver knows the classes by their numbers.
+        named = _PAIR.sub(lambda pair: f"Classes {classes[int(pair[1])]!r} and {classes[int(pair[2])]!r}", str(error))
+        raise InputError(named) from error
     certificate = certify(settings, trained, data.X, y, classes, progress)
     held_out = None if name == "least-squares" else held_out_predictions(settings, data.X, y, progress)
     if plot is not None:
