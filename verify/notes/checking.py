@@ -71,6 +71,7 @@ def read_expression(latex: str, context: str = "") -> tuple[t.Term, tuple[t.Prop
     `context` is Markdown that declares and defines things. Raises InputError if the expression is not understood.
     """
     page = Page(read_text(f"{context}\n\nThen.\n\n$${latex}$$\n"), TIME_LIMIT, proving=False)
+    page.scope.conventions.sigmoid = True
     page.check()
     last = page.parts[-1]
     mentions = last.mentions if isinstance(last, Sentence) else []

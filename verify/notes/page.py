@@ -1,12 +1,15 @@
 """Walk a document sentence by sentence, keeping its scope and collecting its steps."""
 
+from dataclasses import replace
+
 from verify.findings import Progress, Step
 from verify.notes.declarations import Declared, declared_by, index_ranges
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
+from verify.notes.judging.excuses import Stance
 from verify.notes.judging.verdicts import Judge, noted
 from verify.notes.notation.atoms import Atom, items, names
-from verify.notes.scope import Scope
+from verify.notes.scope import Has, Scope
 from verify.notes.sources.document import Document, Formula
 from verify.notes.steps.context import Context, placed, quoted
 from verify.notes.steps.statements import Statements
@@ -15,6 +18,7 @@ from verify.notes.wording.predicates import Said, predicates, sums_run_over
 from verify.notes.wording.sentences import Command, Lost, Mention, Sentence, split
 
 _LONGEST_PLAIN_LEAD = 16
+_SUPPOSING: tuple[cues.Role, ...] = ("assume", "case", "constraint")
 
 
 class Page:
@@ -121,7 +125,9 @@ class Page:
             role = "case"
         named = (m.chain.sides[0].tree for m in sentence.mentions if m.order < mention.order and not m.is_relation)
         symbols = tuple(item for tree in named for item in items(tree) if isinstance(item, Atom))
-        return Context(role, plain, lead, bool(cues.HEDGE.search(f"{lead} {mention.tail}")), named=symbols)
+        hedged = bool(cues.HEDGE.search(f"{lead} {mention.tail}"))
+        insists = role == "follows" and not hedged and _insists(mention.gap, sentence)
+        return Context(role, plain, lead, hedged, insists=insists, named=symbols)
 
     def _previous_lead(self) -> str:
         """The words of the sentence before, unless they led up to a formula of their own."""
@@ -148,12 +154,24 @@ class Page:
             self._record(mention, self._each_sign(mention, "assumed", "a declaration"))
         return declared is not None
 
+    def _refutes(self, said: Said, condition: Has) -> bool:
+        """Check "A is always invertible", a claim with no sign."""
+        side = said.mention.chain.sides[0]
+        if isinstance(condition.subject, Atom) and not self.scope.definition(condition.subject):
+            return False
+        step = self.statements.relations.judged(condition, Stance("follows", insists=True), None).step
+        latex, place = rf"{side.latex} \text{{ is {condition.quality}}}", side.place
+        self._record(said.mention, [replace(step, line=place.line, cell=place.cell, source=place.source, latex=latex)])
+        return step.verdict == "refuted"
+
     def _take(self, said: Said, sentence: Sentence) -> None:
         role = said.mention.role
         self.statements.chains.declare(Declared(said.declarations), firm=True)
         for definition in said.definitions:
             self.scope.define(definition)
         for condition in said.conditions:
+            if isinstance(condition, Has) and _insists(said.mention.tail, sentence) and self._refutes(said, condition):
+                continue
             derived = any(self.scope.definitions[name] for name in names(*condition.trees))
             firm = role == "assume" or (role != "follows" and not derived)
             self.statements.ledger.assume(condition, firm=firm, passing=role == "case")
@@ -187,3 +205,8 @@ def _beside(mention: Mention, sentence: Sentence) -> list[Mention]:
     if not mention.chain.signs or not isinstance(mention.chain.sides[0].tree, Atom):
         return []
     return [m for m in sentence.mentions if m.order > mention.order and m.statement.row == mention.statement.row]
+
+
+def _insists(words: str, sentence: Sentence) -> bool:
+    """Whether the words say "always", in a sentence that has no "if"."""
+    return bool(cues.INSISTS.search(words)) and not any(cues.has_cue(role, sentence.words) for role in _SUPPOSING)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from verify.notes.notation.atoms import Atom, Key, letter_of, names
+from verify.notes.notation.atoms import Atom, Key, Run, letter_of, names, walk
 from verify.notes.notation.conventions import Conventions
 from verify.notes.syntax import tree as s
 from verify.terms import Quality, Term
@@ -180,6 +180,14 @@ class Scope:
     def undefine(self, head: Atom) -> None:
         for called in (False, True):
             self.definitions[head.name].pop((head.key, called), None)
+
+    def loosen(self, loosened: Iterable[str]) -> None:
+        """Forget the stated shapes of these symbols, so that one clash among them is reported once."""
+        for name in loosened:
+            self.declarations[name].clear()
+            for slot, definition in list(self.definitions[name].items()):
+                if any(isinstance(node, Run | s.Matrix) for node in walk(definition.body)):
+                    del self.definitions[name][slot]
 
     def definition(self, atom: Atom, called: bool | None = None) -> Definition | None:
         """The definition of a symbol: as a function, as a value, or (for `None`) as either."""

@@ -42,7 +42,7 @@ def applied(r: Reader, name: str, argument: Value) -> Value:
     if name in _ENTRYWISE:
         if argument.rank == 2:
             r.doubts.append(f"{name} of a matrix may not be meant entry by entry")
-        r.chooser.strain(0.75 * argument.rank)
+        r.chooser.strain(0 if argument.declared and argument.rank == 1 else 0.75 * argument.rank)
         return argument.with_plan(_ENTRYWISE[name], argument.plan)
     if name in ("tr", "trace", "det"):
         if not argument.rank:

@@ -11,7 +11,7 @@ from verify.notes.inference.conditions import bounds, proposition
 from verify.notes.inference.reader import Index, Reader, Setting, size_named
 from verify.notes.inference.sizes import Later, Size, realise
 from verify.notes.inference.usage import Usage
-from verify.notes.notation.atoms import Key, Unread, atoms, free_indices, names, shown
+from verify.notes.notation.atoms import Key, Unread, atoms, free_indices, integer, names, shown
 from verify.notes.scope import Condition, Fact, Scope
 
 SLACK = 2.0
@@ -81,13 +81,15 @@ def _is_certain(r: Reader, clash: Clash) -> bool:
     """Whether a clash is the fault of the text, and not of a guess or of a declaration that has gone stale."""
     if isinstance(clash, Unsupported) or r.functions or not r.used:
         return False
-    stated = isinstance(clash, SizeClash) and not any(d.spans[len(d.atom.indices) :] for d in r.used)
+    listed = [d.spans[len(d.atom.indices) :] for d in r.used if d.sizes]
+    from_zero = {bool(spans and spans[0] and integer(spans[0][0]) == 0) for spans in listed}
+    stated = isinstance(clash, SizeClash) and len(from_zero) < 2  # θ₀, …, θₙ against x₁, …, xₙ implies x₀ = 1.
     return all(d.section == r.scope.section for d in r.used) and (not r.kinds or stated)
 
 
 def _reading(r: Reader, condition: Condition, facts: list[Fact]) -> Reading:
     statement = proposition(r, condition)
-    inferred, declared = dict(r.inferred), not r.kinds
+    inferred, declared = dict(r.inferred), all(r.scope.definitions[key[0]] for key in r.kinds)
     notes, doubts = list(r.notes), list(r.doubts)
     r.chooser.frozen = True
     plans = {fact: plan for fact in facts if (plan := _fact(r, fact, doubts)) is not None}

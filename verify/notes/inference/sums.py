@@ -1,12 +1,14 @@
 """Σ, Π, max and min: their indices, limits and reach."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
 from verify import terms as t
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import Unsupported
+from verify.notes.inference.functions import power
 from verify.notes.inference.reader import Index, Reader
 from verify.notes.inference.sizes import Later
 from verify.notes.inference.values import Value
@@ -21,6 +23,7 @@ from verify.notes.notation.atoms import (
     names,
     product,
     shown,
+    unraised,
 )
 from verify.notes.notation.normalise import counted
 from verify.notes.syntax import tree as s
@@ -36,11 +39,13 @@ class _Range:
 
 
 def big(r: Reader, head: s.Big, run: Run) -> tuple[Value, Run]:
-    listed = run[0].items if run and isinstance(run[0], s.Bracket) else ()
+    bracket, powers = unraised(run[0]) if run else (None, ())
+    listed = bracket.items if isinstance(bracket, s.Bracket) else ()
     if head.kind in ("max", "min") and head.under is None and len(listed) > 1:
         values = [r.value(item) for item in listed]
         model = (v.aligned([value for value in values if value.rank], r.chooser, "a maximum joins") or values)[0]
-        return model.with_plan(t.Extreme, head.kind, tuple(value.plan for value in values)), run[1:]
+        extreme = model.with_plan(t.Extreme, head.kind, tuple(value.plan for value in values))
+        return reduce(lambda base, sup: power(r, base, r.value(sup)), powers, extreme), run[1:]
     letters = bound_letters(head)
     over_indices = bool(letters) and set(letters) <= free_indices(product(run))
     if not run or not (head.kind in ("sum", "prod") or (head.kind in ("max", "min") and over_indices)):

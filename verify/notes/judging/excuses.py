@@ -31,6 +31,8 @@ class Stance:
     """The symbols on the earlier sides of its chain."""
     differentiates: bool = False
     """Whether its chain starts with a derivative."""
+    insists: bool = False
+    """Whether the words say that it always holds."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ def quantities(*nodes: t.Node) -> frozenset[str]:
 
 def excuse(reading: Reading, stance: Stance, scope: Scope) -> Excuse | None:
     """Why a counterexample to this reading should not be held against the author, if there is a reason."""
-    closed = reading.declared and stance.plain
+    alone = isinstance(reading.stated, t.Is) and len(quantities(reading.stated)) == 1
+    closed = (reading.declared and stance.plain) or (stance.insists and (reading.declared or alone))
     if isinstance(reading.stated, t.Implies | t.Iff):
         found = None if closed else _of_arrow(reading)
     else:

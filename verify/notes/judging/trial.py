@@ -47,12 +47,13 @@ def words(prop: t.Prop) -> str:
     return words(prop.body) if isinstance(prop, t.ForAll) else f"${latex(prop)}$"
 
 
-def proved(reading: Reading) -> Outcome | None:
+def proved(reading: Reading, checked: Search | None = None) -> Outcome | None:
     """A proof that the refuter has checked at a few points, from assumptions that can all hold."""
     theorem = prove(reading.claim)
     if theorem is None:
         return None
-    check = search(t.Claim(reading.claim.statement, reading.claim.assumptions + theorem.conditions), quick=True)
+    claim = t.Claim(reading.claim.statement, reading.claim.assumptions + theorem.conditions)
+    check = checked if checked and not theorem.conditions else search(claim, quick=True)
     if check.counterexample is not None:
         raise Disagreement(reading.claim)
     if not check.tested and (theorem.used or theorem.conditions) and not satisfiable(theorem.used + theorem.conditions):
@@ -124,7 +125,7 @@ class Trial:
             if self.so_far is None or outcome.status == "open":
                 self.so_far = outcome
             if outcome.status == "open":
-                outcome = proved(reading) or searched(reading)
+                outcome = proved(reading, found) or searched(reading)
             self._known[claim] = outcome
         return replace(self._known[claim], reading=reading)
 

@@ -32,6 +32,8 @@ class Judgement:
     reading: Reading | None = None
     false: bool = False
     """Whether it fails for arbitrary values, whatever the verdict."""
+    clashes: bool = False
+    """Whether it is refuted by shapes that the page has stated."""
 
 
 def noted(verdict: str, message: str, reading: Reading | None = None) -> Judgement:
@@ -65,7 +67,8 @@ class Judge:
     def _repair(self, judgement: Judgement, condition: Condition) -> Repair | None:
         def find() -> Repair | None:
             if judgement.reading is not None:
-                return find_repair(judgement.reading.claim)
+                claims = dict.fromkeys(filter(None, (judgement.reading.claim, self.claim(condition))))
+                return next(filter(None, map(find_repair, claims)), None)
             return missing_transpose(condition, self.scope, self.far) if isinstance(condition, Holds) else None
 
         try:
@@ -77,7 +80,7 @@ class Judge:
         reading = outcome.reading
         if reading is None:
             if outcome.status == "clash" and stance.delimited and not stance.hedged:
-                return noted("refuted", f"the shapes do not fit: {outcome.reason}")
+                return replace(noted("refuted", f"the shapes do not fit: {outcome.reason}"), clashes=True)
             return noted("unread", outcome.reason)
         if outcome.status == "holds":
             if reading.unrelated and not reading.declared and isinstance(condition, Holds) and is_zero(condition.right):
@@ -139,7 +142,7 @@ class Judge:
         try:
             return noted("assumed", message, next(readings(condition, self.scope, self.far, [])))
         except DeclaredClash as clash:
-            return noted("refuted", f"the shapes do not fit: {clash}")
+            return replace(noted("refuted", f"the shapes do not fit: {clash}"), clashes=True)
         except Unread as error:
             return noted("unread", str(error))
         except Clash as clash:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from verify.notes.notation.atoms import factors, integer, items, walk
+from verify.notes.notation.atoms import factors, integer, items, unraised, walk
 from verify.notes.syntax import tree as s
 
 PRIME = s.Mark("prime")
@@ -103,7 +103,7 @@ def _votes_for_transpose(node: s.Node, mark: s.Node) -> list[bool]:
                 capital = isinstance(left.base, s.Symbol) and left.base.name.lstrip("\\")[0].isupper()
                 following = right.base if isinstance(right, s.Script) else right
                 wide = isinstance(following, s.Symbol) and following.name.lstrip("\\")[0].isupper()
-                if is_function_letter(left.base) and isinstance(following, s.Bracket):
+                if is_function_letter(unraised(left)[0]) and isinstance(following, s.Bracket):
                     continue
                 if capital or wide or isinstance(left.base, s.Bracket) or (mark == PRIME and left.sub is None):
                     votes.append(True)

@@ -148,6 +148,7 @@ class Chains:
         if defining or sign.note in ("!", "set", "def"):
             context, thread = replace(context, role="assume" if defining else "constraint"), replace(thread, links=0)
         if kind == "=" and head is None and not thread.links and (objective := forms.objective_of(left, self.scope)):
+            right = (forms.optimised(right) or (None, right))[1]
             return self.equations.define(objective, right, thread, False, "the objective of a problem")
         if kind == "=" and (optimum := self._optimum(left, right, head, thread, context)):
             return optimum
@@ -192,4 +193,6 @@ class Chains:
     def _is_update(self, left: s.Node, right: s.Node, head: Head | None, kind: str) -> bool:
         if kind == ":=" and head is not None and head.parameters is None and forms.is_circular(head, right, self.scope):
             return True
-        return forms.is_update(left, right) and not (head and forms.is_defined(head, self.scope))
+        known = self.scope.definition(left) if isinstance(left, Atom) else None
+        closed_form = known is not None and known.head != left
+        return forms.is_update(left, right) and not closed_form and not (head and forms.is_defined(head, self.scope))

@@ -23,6 +23,8 @@ class Context:
     lead: str
     hedged: bool
     delimited: bool = True
+    insists: bool = False
+    """Whether the words say that it always holds."""
     named: tuple[Atom, ...] = ()
     """The lone symbols before it in its sentence, such as the w of "differentiate in w"."""
 

@@ -85,7 +85,8 @@ class Equations:
         if holds.left == atom:
             if context.role == "assume":
                 self.scope.undefine(atom)
-            self.ledger.assume(holds, firm=False, passing=context.role == "case" or bool(atom.indices))
+            firm = context.role == "assume" and bool(atom.indices and self.scope.declarations[atom.name])
+            self.ledger.assume(holds, firm=firm, passing=context.role == "case" or (bool(atom.indices) and not firm))
         return noted("assumed", f"a value for {shown(holds.left)}")
 
     def _restated(self, head: Head, holds: Holds, thread: Thread, context: Context) -> Judgement:
@@ -122,6 +123,9 @@ class Equations:
         judgement = self.relations.well_formed(Holds("=", subject, subject), message)
         if judgement.step.verdict != "assumed":
             thread.waiting = head
+            mended = judgement.clashes and self.judge.read(Holds("=", subject, subject))
+            if mended:
+                return judgement
             if judgement.step.verdict == "refuted" or isinstance(body, s.Unreadable):
                 scope.undefine(head.atom)
             scope.doubt([name], defining=True)

@@ -7,7 +7,7 @@ from verify.notes import definitions as forms
 from verify.notes.judging.excuses import Stance
 from verify.notes.judging.verdicts import Judge, Judgement, noted
 from verify.notes.ledger import Ledger, unknown_name
-from verify.notes.notation.atoms import Atom, Run, atoms, is_zero, items, names
+from verify.notes.notation.atoms import Atom, Run, atoms, is_zero, items, names, walk
 from verify.notes.scope import Condition, Declaration, Fact, Holds
 from verify.notes.steps.context import GIVEN, Context, Thread
 from verify.notes.syntax import tree as s
@@ -80,7 +80,14 @@ class Relations:
 
     def well_formed(self, holds: Holds, message: str) -> Judgement:
         self.scope.seen |= names(*holds.trees)
-        return self.judge.well_formed(holds, message)
+        return self._once(self.judge.well_formed(holds, message), holds)
+
+    def _once(self, judgement: Judgement, condition: Condition) -> Judgement:
+        """Where explicit vectors or matrices clash, the slip is in them, and later steps would only repeat it."""
+        trees = self.scope.unfolded(condition.trees)
+        if judgement.clashes and any(isinstance(node, Run) for node in walk(*trees)):
+            self.scope.loosen(names(*trees))
+        return judgement
 
     def stance(self, thread: Thread, context: Context) -> Stance:
         return Stance(
@@ -91,6 +98,7 @@ class Relations:
             context.delimited,
             thread.earlier,
             thread.differentiates,
+            context.insists,
         )
 
     def judged(self, condition: Condition, stance: Stance, thread: Thread | None) -> Judgement:
@@ -102,7 +110,7 @@ class Relations:
         generic = thread is None or thread.differentiates
         barred = [f for f in facts if not f.firm and f.solves and generic and self._is_at_issue(f, thread)]
         barred += [fact for fact in facts if thread is None and fact.condition in self.argued and not fact.firm]
-        judgement = self.judge.judge(condition, stance, barred)
+        judgement = self._once(self.judge.judge(condition, stance, barred), condition)
         if judgement.step.verdict == "proved" and judgement.reading and not self.scope.shaped_like_variable:
             self.scope.shaped_like_variable = _shows_layout(judgement.reading.claim)
         return judgement

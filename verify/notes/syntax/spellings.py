@@ -35,7 +35,7 @@ _SHORT_SPACING = frozenset({"SPACE"})
 
 def prepare(tokens: list[Token], text: str, nested: bool) -> list[Token]:
     """Pair the brackets of one level and settle what each of its tokens is."""
-    tokens = _join_signs(pair_angles(pair_brackets(_join_dots(tokens))), text)
+    tokens = _join_signs(pair_angles(pair_brackets(join_dots(tokens))), text)
     tokens = settle_words(tokens, nested)
     signs = [token.start for token in tokens if token.kind == "RELATION"] or [0]
     return _with_commas([_in_context(tokens, index, text, signs[0], signs[-1]) for index in range(len(tokens))])
@@ -60,7 +60,7 @@ def _with_commas(tokens: list[Token]) -> list[Token]:
     return listed
 
 
-def _join_dots(tokens: list[Token]) -> list[Token]:
+def join_dots(tokens: list[Token]) -> list[Token]:
     joined: list[Token] = []
     for token in tokens:
         last = joined[-1] if joined else None
@@ -126,6 +126,6 @@ def _in_context(tokens: list[Token], index: int, text: str, first_sign: int, las
             return (
                 bad(token, "may be a full stop or a product") if between_relations else token.recast("OPERATOR", "cdot")
             )
-    elif token.kind == "NUMBER" and index and tokens[index - 1].kind == "NUMBER":
+    elif token.kind == "NUMBER" and index and tokens[index - 1].kind == "NUMBER" and not token.detail:
         return bad(spanning("", "", [before, token]), "is two numbers with no sign between them")
     return token

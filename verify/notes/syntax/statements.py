@@ -40,6 +40,7 @@ def _join_rows(rows: list[list[Token]], text: str) -> list[Clause]:
     joined: list[Clause] = []
     above: list[Clause] = []
     waiting = ""
+    rows = [row for row in rows if solid(row)]
     cut = [cut_row(row, text) for k, row in enumerate(rows) if not _stands_for_rows(rows, k)]
     cut = [(clauses, labels) for clauses, labels in cut if clauses[0].tokens or clauses[0].before or labels]
     for number, (clauses, labels) in enumerate(cut):

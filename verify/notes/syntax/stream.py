@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from verify.notes.syntax.delimiters import pair_bars
-from verify.notes.syntax.spellings import prepare
+from verify.notes.syntax.spellings import join_dots, prepare
 from verify.notes.syntax.tokens import (
     MAX_NESTING,
     OPERAND_STARTS,
@@ -103,7 +103,7 @@ class Stream:
 
 def _cells(row: list[Token]) -> list[list[Token]]:
     """The cells of a row, without the dashes and bars that are drawn to show a row or a column of a matrix."""
-    cells = [_unpunctuated(cell) for cell in split(row, "AMP")]
+    cells = [_unpunctuated(join_dots(cell)) for cell in split(row, "AMP")]
     drawn = [cell for cell in cells if solid(cell) and all(map(_is_rule, solid(cell)))]
     if drawn or any([token.kind for token in solid(cell)] == ["DOTS"] for cell in cells):
         cells = [cell for cell in cells if not all(map(_is_rule, solid(cell)))]

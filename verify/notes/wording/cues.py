@@ -46,7 +46,9 @@ _CUES: dict[Role, re.Pattern[str]] = {
         yield(?:s|ing)?; impl(?:y|ies); obtain\w*; we (?:\w+ )?(?:have|get|find|see|conclude|deduce|compute|arrive);
         one (?:has|gets|finds); becomes?; leads? to; reduces? to; simplif\w+; expand\w*; multiplying; dividing;
         solving; substitut\w+; plugg\w+; putting; rewrit\w+;
-        rearrang\w+; collecting; differentiating; note that; notice; observe; clearly; holds?; equals; equivalently;
+        rearrang\w+; collecting; differentiating;
+        note that; notice; observe; clearly; always;
+        holds?; equals; equivalently;
         (?:\w*written|expressed)(?: \w+)? as;
         means; shows; tells us; moreover; in particular; by{_END}; ^\s*by;
         also; somit; daher; damit; folglich; dann; ergibt; folgt; liefert; donc; alors; ainsi; d['’]où; on obtient;
@@ -87,6 +89,7 @@ _SPELT_OUT = _words(
 """Phrases with such words that are understood, or harmless."""
 
 OFFERS = _words(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
+INSISTS = _words(r"(?<!not )(?<!n't )(?<!almost )(?<!nearly )always(?! (?:want|need|assume|require|choose|take))")
 QUANTIFIES = re.compile(r"\b(?:for|all|each|every)\s*$", re.I)
 SETS_TO_ZERO = re.compile(
     r"(?:set|equat|put)\w*[^.]{0,80}(?:zero|\b0\b)|vanish|a cero|приравн|"
@@ -104,8 +107,9 @@ REWRITES = _words(
 """The formula is an earlier one in another form."""
 
 VARIANT = _words(
-    r"""convenien\w+; instead; alternativ\w+; another; other; new; modif\w+; add(?:ing|ed)?; regulari[sz]\w+; penal\w+;
-    examples?; e\.g; variant; replac\w+; (?:re)?scal\w+; averag\w+; mean; general\w+; definition; sometimes; now""",
+    r"""convenien\w+; instead; alternativ\w+; another; other; new; modif\w+; add(?:ing|ed)?; regulari[sz]\w+;
+    penal\w+; examples?; e\.g; variant; replac\w+; (?:re)?scal\w+; averag\w+; mean; general\w+; definition;
+    sometimes; now""",
     "方便 定义 定義 例如",
 )
 """The formula may give a symbol a new meaning."""
