@@ -7,6 +7,7 @@ from typing import Any
 
 from verify.audit import saved
 from verify.audit.domain import Domain
+from verify.audit.process import in_worker
 from verify.audit.properties import SolverFault, Subject, explained
 from verify.audit.session import open_session
 from verify.audit.strategies import family_names, least_squares_problems, ridge_problems, svc_problems, svr_problems
@@ -58,6 +59,9 @@ def parametrize_with_checks(
 
     A solver is anything that `audit_solver` takes. It is loaded when the tests are collected, to learn its checks.
     """
+    if in_worker():
+        # The worker is importing the test module to find a solver that is defined there.
+        return lambda test: test
     import pytest
 
     listed = solvers if isinstance(solvers, list | tuple) else [solvers]

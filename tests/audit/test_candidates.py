@@ -118,6 +118,7 @@ def test_the_users_files_are_found_and_hide_nothing(audit, write, files, target)
         (LSTSQ, "mine.py:train", "has no 'train'; it defines fit"),
         ("def fit(:", "mine.py:fit", "SyntaxError"),
         ("raise SystemExit", "mine.py:fit", "__main__"),
+        ("import verify; verify.audit_solver('mine.py:fit')", "mine.py:fit", "starts an audit of its own"),
         ("fit = 3", "mine.py:fit", "expected a function"),
         ("def fit(data): ...", "mine.py:fit", r"expected f\(K, y, C\)"),
         ("def fit(X, y, C, rounds): ...", "mine.py:fit", "rounds has no default"),

@@ -103,7 +103,7 @@ def test_waiting_for_a_child_process_counts_as_its_work():
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True) as parent:
         try:
             parent.stdout.readline()
-            assert not process._usage(psutil.Process(parent.pid))[2]
+            assert not process._usage(psutil.Process(parent.pid), closely=True)[2]
         finally:
             os.killpg(parent.pid, signal.SIGKILL)
 

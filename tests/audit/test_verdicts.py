@@ -1,5 +1,6 @@
 """Whole audits: the verdicts, what reaches them, the evidence, real data, and more than one process."""
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -61,6 +62,16 @@ def test_real_data_is_certified_or_refuted(audit, write):
     assert report.verdict == "failed" and not report.certificates["three.csv"].certified
     with pytest.raises(InputError, match="a classifier needs 2 to"):
         audit_solver(fit, data=(rows, np.ones(60)))
+
+
+def test_giving_up_on_the_users_own_data_is_not_excused(audit):
+    def fit(X, y, C):
+        if np.abs(X).max() < 1000:
+            return SMO(X @ X.T, y, C).solve()
+        warnings.warn("did not converge", stacklevel=1)
+        return np.zeros(len(y)), 0.0
+
+    assert audit(fit, data=([[0], [1e4], [3e4]], [0, 1, 1])).verdict == "fragile"
 
 
 def test_more_processes_find_what_one_finds(inverse):

@@ -13,6 +13,7 @@ from verify.problems import SVR, Kernel, LeastSquares
 from verify.problems.svm import SVM
 
 METHODS = ("decision_function", "predict")
+_BAND = 128
 
 
 @dataclass(frozen=True)
@@ -132,4 +133,8 @@ class Convention:
 def gram(problem: SVM) -> Any:
     """Symmetric to the last bit, as a solver may assume."""
     K = problem.gram()
-    return np.triu(K) + np.triu(K, 1).T
+    for top in range(0, len(K), _BAND):
+        band = slice(top, top + _BAND)
+        K[band, :top] = K[:top, band].T
+        K[band, band] = np.triu(K[band, band]) + np.triu(K[band, band], 1).T
+    return K

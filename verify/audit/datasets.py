@@ -95,7 +95,9 @@ def certify(examiner: Examiner, data: DataSet, problems: list[Case]) -> tuple[Ce
     trials = []
     for case in problems:
         memory = 40 * case.problem.X.size + (40 * case.n**2 if examiner.convention.is_svm else 0)
-        trials.append(examiner.attempt(case, Limit(_SECONDS, memory=memory)))
+        trial = examiner.attempt(case, Limit(_SECONDS, memory=memory))
+        # The user chose this problem, so that it is hard excuses nothing.
+        trials.append(replace(trial, faults=trial.forgiven, excuse=None) if trial.forgiven else trial)
         if trials[-1].faults or trials[-1].excuse:
             break
     last = trials[-1]

@@ -33,7 +33,7 @@ class Series:
     """Tells the series of one name apart, in an audit longer than the default."""
 
 
-FIRST = (Series("small", 390, 4.0e6, 7.0, 0.08),)
+FIRST = (Series("small", 390, 4.0e6, 7.0, 0.04),)
 SECOND = (
     Series("extreme", 132, 2.0e6, 3.0, 0.04),
     Series("medium", 50, 2.0e6, 2.5, 0.25),

@@ -35,6 +35,8 @@ _SHAPES = ((11, 3), (14, 4), (9, 5))
 _STEPS = 3_000_000
 _SLOW = 0.25
 """Beyond this many seconds for ten points, only the main kernels are asked for, and no hard margin."""
+_FREE_SECONDS = 1.0
+"""What probing takes beyond this comes out of the time for the audit."""
 _RETURNS = {
     "svc": "(alpha, b), or a result that names w and b, or support vectors with their alpha and b",
     "svr": "(alpha, b) with alpha signed, (alpha, alpha_star, b), or a result that names w and b",
@@ -48,6 +50,7 @@ def learn(worker: Worker, signature: Signature, problem: str | None, domain: Dom
     convention = prober.first_reading(signature, signature.kinds(problem), forced=problem is not None)
     if convention.layout is not None and convention.is_svm:
         convention = prober.extras(prober.kernels(convention, domain), domain)
+    worker.spare -= max(prober.seconds - _FREE_SECONDS, 0.0)
     return convention
 
 
@@ -115,6 +118,10 @@ class _Prober:
         self._worker, self._deadline = worker, deadline
         self._seen: dict[str, Outcome] = {}
         self._time_outs = 0
+
+    @property
+    def seconds(self) -> float:
+        return sum(outcome.seconds for outcome in self._seen.values())
 
     def run(self, convention: Convention, case: Case) -> Outcome:
         request = convention.request(case) | {"keys": None}
@@ -188,7 +195,8 @@ class _Prober:
             )
         if start.is_svm and not start.soft_margin and not start.takes_gram:
             raise start.signature.refusal(f"it has no C, and on a hard margin it gave {outcomes[0].error or 'nothing'}")
-        return start
+        is_plain = not (start.is_svm or start.signature.estimator or "intercept" in start.signature.roles)
+        return replace(start, intercepts=(False,)) if is_plain else start
 
     def _with_habits(self, convention: Convention, case: Case) -> Convention:
         """Add what one answer shows: its cost, and the methods that can be checked."""

@@ -27,12 +27,15 @@ SETUP_SECONDS = 180.0
 """The most time that one call may spend on importing and compiling, on top of its own limit."""
 MEMORY = 2 * 2**30
 
+_MARK = "MLVERIFY_WORKER"
 _BOOT = (
     "import sys; sys.path.insert(0, sys.argv.pop()); import verify.audit.worker.serve as s; del sys.path[0]; s.main()"
 )
 # One thread makes sums repeatable and CPU time a fair measure.
 _ENVIRONMENT = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _IDLE = (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+_NAP = 0.4
+"""After this many seconds asleep in one call, a worker is searched for threads and processes that work for it."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class Worker:
         if self._closed:
             raise InputError("the audit has ended")
         target = self._target
-        environment = dict(os.environ) | _ENVIRONMENT | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
+        environment = dict(os.environ) | _ENVIRONMENT | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", _MARK: "1"}
         if target.is_file and target.pickled is None:
             # numba's cache records the module's name, and our private one would break the user's own next import.
             environment["NUMBA_CACHE_DIR"] = str(self._scratch / "numba")
@@ -124,7 +127,7 @@ class Worker:
             raise InputError("the audit has ended")
         try:
             with contextlib.suppress(OSError):
-                pickle.dump(request, process.stdin)
+                pickle.dump(request, process.stdin, pickle.HIGHEST_PROTOCOL)
                 process.stdin.flush()
             reply = self._wait(process, limit, patience)
         except BaseException:
@@ -147,7 +150,7 @@ class Worker:
             if reply["status"] not in ("running", "setting up"):
                 return reply | {"seconds": max(max(reply.get("seconds", 0.0), asleep) - excused, 0.0)}
             try:
-                cpu, memory, idle = _usage(self._monitor)
+                cpu, memory, idle = _usage(self._monitor, closely=asleep > _NAP)
             except psutil.Error:
                 continue
             asleep += pause * idle
@@ -186,10 +189,10 @@ class Worker:
         self.kill()
 
 
-def _usage(worker: psutil.Process) -> tuple[float, int, bool]:
-    """CPU seconds, bytes of memory, and whether it is idle. Waiting for its own threads or processes is not idling."""
+def _usage(worker: psutil.Process, closely: bool = False) -> tuple[float, int, bool]:
+    """CPU seconds, bytes of memory, and whether it is idle; `closely` counts its threads and processes too."""
     family, tasks = [worker], [worker]
-    if worker.status() in _IDLE:
+    if closely:
         family += worker.children(recursive=True)
         tasks = family + [psutil.Process(thread.id) for thread in (worker.threads() if psutil.LINUX else ())]
     cpu = sum(sum(process.cpu_times()[:4]) for process in family)
@@ -251,9 +254,16 @@ class Workers:
             self._scratch = None
 
 
+def in_worker() -> bool:
+    """Whether this process runs a candidate, whose file may itself ask for an audit when it is imported."""
+    return _MARK in os.environ
+
+
 @contextlib.contextmanager
 def launch(solver: Any) -> Iterator[tuple[Workers, dict[str, Any]]]:
     """Load a solver in a first worker, and describe it. No process outlives the context."""
+    if in_worker():
+        raise InputError('it starts an audit of its own; put that under `if __name__ == "__main__":`')
     by_value: tuple[str, ...] = ()
     while True:
         with contextlib.closing(Workers(as_target(solver, by_value))) as workers:

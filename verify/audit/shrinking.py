@@ -44,6 +44,9 @@ def _best_start(failures: list[Trial], check: str) -> Trial:
 def shrink(examiner: Examiner, failures: list[Trial], check: str, domain: Domain, share: float = 1.0) -> Trial:
     """The simplest case found that fails the same check, and is well scaled if these were and not otherwise."""
     failure = _best_start(failures, check)
+    if check == "terminates" and examiner.convention.seconds is None:
+        # It has never answered, so every step would take the long limit.
+        return failure
     shrinker = _Shrinker(examiner, failure, check, domain, share)
     with contextlib.suppress(_Spent):
         while any([shrinker.settings(), shrinker.drop(0), shrinker.drop(1), shrinker.numbers()]):

@@ -42,15 +42,22 @@ class Target:
         return file.parent
 
     def unpacked(self, scratch: Path) -> "Target":
-        """The same target, read from copies in `scratch` if its files are not on this machine."""
+        """The same target, read from copies in `scratch` if this machine lacks its files or has other versions."""
         root = self.root
-        if root is None or all((root / path).exists() for path in self.sources):
+        if root is None or all(_holds(root / path, content) for path, content in self.sources.items()):
             return self
         for path, content in self.sources.items():
             (scratch / path).parent.mkdir(parents=True, exist_ok=True)
             (scratch / path).write_bytes(content)
         place = str(Path(self.folder or "", self.place).resolve().relative_to(root)) if self.is_file else self.place
         return replace(self, folder=str(scratch), place=place)
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    try:
+        return file.read_bytes() == content
+    except OSError:
+        return False
 
 
 def installed(target: str, /, **parameters: Any) -> Target:

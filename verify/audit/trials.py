@@ -42,6 +42,8 @@ class Trial:
     excuse: str | None = None
     """Why a trial without faults still shows nothing."""
     certificate: Any = None
+    forgiven: tuple[Fault, ...] = ()
+    """Proved faults that the excuse covers."""
 
     @property
     def solution(self) -> Answer:
@@ -127,7 +129,7 @@ def _judge_result(convention: Convention, case: Case, outcome: Outcome, toleranc
     found = checks.assess(case, answer, tolerance)
     trial = Trial(case, outcome, answer, found.faults, certificate=found.certificate)
     if found.faults and _ran_out_of_iterations(trial, convention.steps):
-        return replace(trial, faults=(), excuse=UNCONVERGED)
+        return replace(trial, faults=(), excuse=UNCONVERGED, forgiven=found.faults)
     if not trial.fault("finite"):
         exact_labels = convention.signature.scikit_learn or convention.any_labels
         wrong = list(checks.prediction_faults(case, answer, outcome.predictions, tolerance, exact_labels))

@@ -135,8 +135,8 @@ def _family(name: str, series: str, columns: Design, n: tuple = (5, 16), d: tupl
 
 
 FAMILIES = (
-    _family("gaussian", "small", gaussian, (6, 20), (1, 5)),
     _family("tiny", "small", gaussian, (1, 3), (1, 2)),
+    _family("gaussian", "small", gaussian, (6, 20), (1, 5)),
     _family("integer grid", "small", grid, (2, 8), (1, 3)),
     _family("duplicates", "small", duplicates),
     _family("rank deficient", "small", collinear, d=(2, 5)),

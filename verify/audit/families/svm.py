@@ -242,8 +242,8 @@ def _family(name: str, series: str, points: Arrangement, n: tuple = (4, 16), d: 
 def families(kind: str) -> tuple[Family, ...]:
     extreme = partial(_family, series="extreme", n=(3, 10), d=(1, 3))
     shared = (
-        _family("gaussian", "small", gaussian, (5, 20)),
         _family("tiny", "small", gaussian, (2, 4), (1, 2)),
+        _family("gaussian", "small", gaussian, (5, 20)),
         _family("integer grid", "small", grid, (3, 12), (1, 3)),
         _family("duplicates", "small", duplicates),
         _family("conflicting duplicates", "small", conflicting, (2, 12)),
