@@ -17,6 +17,9 @@ from solvers.svm.compiled import compiled
 from solvers.svm.dual import Dual
 from solvers.svm.extended import EPS, add, add_multiple, add_rows, divide, multiply, root
 
+_LEAST_BUDGET = 2**25
+"""Bytes that the method may take whatever the budget: with no room for the free variables it would crawl too."""
+
 
 class Unbounded(ArithmeticError):
     """The dual grows without limit, so the hard-margin primal has no feasible point."""
@@ -59,7 +62,7 @@ class ActiveSet:
         self.beta, self.residual = dual.beta.astype(complex), dual.residual.astype(complex)
         self._dual, self._column, self._rounding = dual, column, rounding
         size = len(self.beta)
-        self._capacity = min(size, max(int(budget / (64 * size)), 64))
+        self._capacity = min(size, max(int(max(budget, _LEAST_BUDGET) / (64 * size)), 64))
         self._columns = np.empty((min(self._capacity + 1, 64), size), complex)
         self._factor = np.empty((len(self._columns),) * 2, complex)
         self._members: list[int] = []

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use. Arithmetic stays IEEE: double-double sums and infinite bounds rely on it."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.jit(cache=True, **options)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.

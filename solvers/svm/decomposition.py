@@ -15,7 +15,23 @@ from solvers.svm.rough import RoughProducts
 
 POLISH = 1e-7
 """The finest KKT residual ever aimed at, as a share of the tolerance."""
-T = dict(first=30, ratio=10, ctol=0.03, pat=40, whole=3000, ws=640, top=0.1, loose=0.2, shrink=0.8, deep=0.05, chunk=2.0, kappa=0.25, pw=0.5, rent=1.0, fshrink=0.7)
+SMALL = 200
+"""Up to this many points, going on to `POLISH` times the tolerance takes less time than checking the input."""
+
+# These were tuned on digits and on noisy problems. They change the speed, never the answer's accuracy.
+_WHOLE = 3000
+"""Up to this many points, all of the Gram matrix is formed at the start."""
+_WORKING_SET = 640
+_FIRST_CAP, _CAP_RATIO, _CAP_TOLERANCE = 30, 10, 0.03
+"""The stages on the way to a large C: C·max|K| at the first, its growth, and their KKT residual, for targets of ±1."""
+_IN_PLAY = 0.25
+"""A variable at a bound is set aside once its room exceeds this share of the KKT residual."""
+_SHRUNKEN_GOAL, _WORKING_GOAL = 0.05, 0.2
+"""How far a part brings the KKT residual down before the other variables are looked at again."""
+_VISITS = 200
+"""Working sets crawl if they have taken each variable this many times."""
+_CALL = 100_000
+"""The work of one round in Python, in vector elements."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +47,17 @@ class Settings:
 
     @property
     def side(self) -> int:
-        """The largest Gram matrix to form. Half the budget is left for its parts and for the active-set method."""
+        """The largest Gram matrix to form. It, its parts and the active-set method get a third of the budget each."""
         return max(2, min(math.isqrt(int(self.budget) // 24), smo.LARGEST))
 
     @property
     def whole(self) -> int:
         """The largest problem for which all of the Gram matrix is formed at the start."""
-        return min(self.side, T["whole"])
+        return min(self.side, _WHOLE)
+
+    def aim(self, size: int) -> float:
+        """The KKT residual to go for."""
+        return self.tolerance * (POLISH if size <= SMALL else 0.99)
 
     def need(self, size: int) -> float:
         """The most bytes that a problem of this size can hold."""
@@ -58,7 +78,7 @@ class Descent:
         self._rough: RoughProducts | None = None
         self._work = 0.0
         """Spent on pair steps since pivots last failed to finish."""
-        self._patience = T["pat"] * (size + 200) * (min(size, 2000) + 200)
+        self._patience = 40 * (size + 200) * (min(size, 2000) + 200)
 
     @cached_property
     def _draws(self) -> np.random.Generator:
@@ -84,16 +104,17 @@ class Descent:
         where pair steps would need a number of moves in proportion to C·max|K|.
         """
         scale = float(np.abs(dual.target).max())
-        cap = T["first"] * scale / (gram.kernel.bound(gram.source.reach) or 1.0)
+        cap = _FIRST_CAP * scale / (gram.kernel.bound(gram.source.reach) or 1.0)
         largest = float(np.maximum(dual.upper, -dual.lower).max())
-        while 0 < T["ratio"] * cap <= largest and self.steps_left > 0 and noise(gram, dual) < scale * T["ctol"]:
-            lower, upper = (np.clip(bound * (1 if dual.hard else cap / largest), -cap, cap) for bound in (dual.lower, dual.upper))
+        while 0 < _CAP_RATIO * cap <= largest and self.steps_left > 0 and noise(gram, dual) < scale * _CAP_TOLERANCE:
+            share = 1 if dual.hard else cap / largest
+            lower, upper = (np.clip(share * bound, -cap, cap) for bound in (dual.lower, dual.upper))
             stage = replace(dual, lower=lower, upper=upper)  # It shares β and the residual.
             stage.rescale()
-            self._solve(gram, stage, scale * T["ctol"])
+            self._solve(gram, stage, scale * _CAP_TOLERANCE)
             if np.abs(dual.beta).max() < cap / 2:
                 break
-            cap *= T["ratio"]
+            cap *= _CAP_RATIO
         dual.rescale()
 
     def _close_gap(self, gram: Gram, dual: Dual, tolerance: float) -> None:
@@ -108,7 +129,7 @@ class Descent:
             self._solve(gram, dual, tolerance)
 
     def _solve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
-        size, rent = len(gram), 0
+        size, visits, crawling = len(gram), 0.0, _VISITS
         while self.steps_left > 0:
             gram.workers.check()
             gain, loss = slopes = dual.slopes()
@@ -117,19 +138,24 @@ class Descent:
                 return
             gram.workers.report(f"{self.label}: {self.steps:,} steps, KKT residual {violation:.1e} on {size:,} points")
             before, breach = self.steps, _breaches(slopes)
-            in_play = np.flatnonzero(breach >= -T["kappa"] * violation)
-            if self.settings.shrinking and size > 128 and self.steps and len(in_play) <= T["shrink" if gram.matrix is None else "fshrink"] * size:
+            in_play = np.flatnonzero(breach >= -_IN_PLAY * violation)
+            # Copies of copies of a matrix, each with 0.7 of the side, take no more room together than it does.
+            worth = (0.8 if gram.matrix is None else 0.7) * size
+            if self.settings.shrinking and size > 128 and self.steps and len(in_play) <= worth:
                 part = dual.part(in_play)
-                self._solve(gram.part(in_play), part, max(goal, T["deep"] * violation))
+                self._solve(gram.part(in_play), part, max(goal, _SHRUNKEN_GOAL * violation))
                 self._absorb(gram, dual, in_play, part, violation)
-            elif gram.matrix is not None or size <= self.settings.whole or (size <= self.settings.side and rent >= T['rent'] * size):
+            elif gram.matrix is not None or size <= (self.settings.side if visits >= 1 else self.settings.whole):
                 gram = gram.formed()
                 self._improve(gram, dual, goal)
             else:
                 chosen = self._working_set(slopes, breach)
-                part, rent = dual.part(chosen), rent + len(chosen)
-                self._improve(gram.part(chosen).formed(), part, max(goal, T["loose"] * violation))
+                part, visits = dual.part(chosen), visits + len(chosen) / size
+                self._improve(gram.part(chosen).formed(), part, max(goal, _WORKING_GOAL * violation))
                 self._absorb(gram, dual, chosen, part, violation)
+                if visits > crawling:
+                    self._pivot(gram, dual, goal, visits * size * (size / 4 + _CALL / len(chosen)))
+                    crawling *= 2
             if self.steps == before:
                 return
 
@@ -138,9 +164,9 @@ class Descent:
 
         The worst alone lie close together in feature space: a few steps mend them all, and upset the rest as much.
         """
-        size = min(self.settings.side, T["ws"])
-        rank = np.where(breach > 0, -np.abs(breach) ** T["pw"] / (1 - self._draws.random(len(breach))), -breach)
-        few = 1 + int(size * T["top"] / 2)
+        size = min(self.settings.side, _WORKING_SET)
+        rank = np.where(breach > 0, -np.sqrt(np.abs(breach)) / (1 - self._draws.random(len(breach))), -breach)
+        few = 1 + size // 20
         for keenness in (-slopes[0], slopes[1]):
             rank[np.argpartition(keenness, few - 1)[:few]] = -np.inf
         return np.sort(np.argpartition(rank, size - 1)[:size])
@@ -159,26 +185,23 @@ class Descent:
     def _improve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         """A round of pair steps on a formed matrix, then pivots if pair steps have had their share of the work."""
         size = len(gram)
-        limit = int(min(max(T["chunk"] * size, 2000), self.steps_left))
+        limit = int(min(max(2 * size, 2000), self.steps_left))
         steps = smo.pair_steps(
             gram.matrix, dual.beta, dual.residual, dual.lower, dual.upper, dual.epsilon, gram.rounding, tolerance, limit
         )
         self.steps += steps
         self._work += steps * (size + 200)
-        if steps == limit and self._work > self._patience and not self._pivot(gram, dual, tolerance):
+        if steps == limit and self._work > self._patience and not self._pivot(gram, dual, tolerance, self._patience):
             self._work, self._patience = 0.0, 2 * self._patience
 
-    def _pivot(self, gram: Gram, dual: Dual, tolerance: float) -> bool:
+    def _pivot(self, gram: Gram, dual: Dual, tolerance: float, allowance: float) -> bool:
         """Run the active-set method for about as long as pair steps have run. Returns whether it finished."""
-        matrix = gram.matrix
-        assert matrix is not None
-        method = ActiveSet(dual, matrix.__getitem__, gram.rounding, self.settings.budget / 3)
-        allowance, unfinished = self._patience, True
+        method, unfinished = ActiveSet(dual, gram.columns(), gram.rounding, self.settings.budget / 3), True
         while unfinished and allowance > 0 and self.steps_left > 0:
             gram.workers.check()
             unfinished = method.pivot(tolerance)
             self.steps += unfinished
-            allowance -= 100_000 + 2 * (method.size + 10) * (len(gram) + 4 * method.size)
+            allowance -= _CALL + 2 * (method.size + 10) * (len(gram) + 4 * method.size)
         dual.beta[:], dual.residual[:] = method.beta.real, method.residual.real
         return not unfinished
 

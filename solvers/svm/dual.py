@@ -7,6 +7,7 @@ For classification t = y, ε = 0 and β = αy. For regression t = y and β = α 
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def rescale(
 
 @dataclass
 class Dual:
-    """The problem, with the point that a solver has reached."""
+    """The problem, with the point that a solver has reached. The measures also take a stack of problems, one a row."""
 
     target: np.ndarray
     lower: np.ndarray
@@ -67,7 +68,7 @@ class Dual:
     @classmethod
     def classification(cls, signs: np.ndarray, costs: np.ndarray) -> "Dual":
         lower, upper = np.where(signs < 0, -costs, 0.0), np.where(signs > 0, costs, 0.0)
-        return cls(signs, lower, upper, 0.0, np.zeros(len(signs)), signs.copy())
+        return cls(signs, lower, upper, 0.0, np.zeros(signs.shape), signs.copy())
 
     @classmethod
     def regression(cls, target: np.ndarray, costs: np.ndarray, epsilon: float) -> "Dual":
@@ -80,9 +81,9 @@ class Dual:
     @property
     def two_sided(self) -> bool:
         """Whether this is a regression, in which each β may take either sign."""
-        return bool(self.lower[0] < 0 < self.upper[0])
+        return bool(self.lower.flat[0] < 0 < self.upper.flat[0])
 
-    def part(self, chosen: np.ndarray) -> "Dual":
+    def part(self, chosen: Any) -> "Dual":
         """The problem in the chosen variables, with the others held fixed."""
         target, lower, upper = self.target[chosen], self.lower[chosen], self.upper[chosen]
         return Dual(target, lower, upper, self.epsilon, self.beta[chosen], self.residual[chosen])
@@ -95,19 +96,19 @@ class Dual:
 
         β is optimal when no gain exceeds any loss, and the intercept then lies between the two.
         """
-        out = np.empty((2, len(self.beta)))
-        _slopes(self.beta, self.residual, self.lower, self.upper, self.epsilon, out)
-        return out
+        out = np.empty((2, self.beta.size))
+        _slopes(self.beta.ravel(), self.residual.ravel(), self.lower.ravel(), self.upper.ravel(), self.epsilon, out)
+        return out.reshape(2, *self.beta.shape)
 
-    def violation(self) -> float:
+    def violation(self) -> Any:
         """The KKT residual: the steepest gain of any pair (Keerthi et al., 2001)."""
         gain, loss = self.slopes()
-        return max(float(gain.max() - loss.min()), 0.0)
+        return np.maximum(gain.max(-1) - loss.min(-1), 0.0)
 
-    def intercept(self) -> float:
+    def intercept(self) -> Any:
         """The b that makes the largest breach of the KKT conditions smallest."""
         gain, loss = self.slopes()
-        return float(gain.max() + loss.min()) / 2
+        return (gain.max(-1) + loss.min(-1)) / 2
 
     def balance(self) -> None:
         """Cancel the rounding error in Σβ, which data far from the origin would magnify.
@@ -123,31 +124,46 @@ class Dual:
             floor, ceiling = (0.0, self.upper[k]) if beta[k] > 0 else (self.lower[k], 0.0)
             beta[k] = min(max(beta[k] - excess, floor), ceiling)
 
-    def functional_margin(self) -> float:
+    def _errors(self) -> np.ndarray:
+        """t − f."""
+        return self.residual - self.intercept()[..., None]
+
+    def functional_margin(self) -> Any:
         """The least y·f(x) of a classifier, or for a regression ε − max|y − f(x)|."""
-        error = self.residual - self.intercept()
         if self.two_sided:
-            return float(self.epsilon - np.abs(error).max())
-        return float(1 - (self.target * error).max())
+            return self.epsilon - np.abs(self._errors()).max(-1)
+        return 1 - (self.target * self._errors()).max(-1)
 
-    def squared_norm(self) -> float:
+    def squared_norm(self) -> Any:
         """‖w‖² = βᵀKβ."""
-        return float(self.beta @ (self.target - self.residual))
+        return np.vecdot(self.beta, self.target - self.residual)
 
-    def objective(self) -> float:
-        return float(self.beta @ (self.target + self.residual) / 2 - self.epsilon * np.abs(self.beta).sum())
+    def norm_is_lost(self) -> Any:
+        """Whether Kβ is too small beside t to be recovered from t − Kβ."""
+        return np.abs(self.squared_norm()) < 1e-9 * np.vecdot(np.abs(self.beta), np.abs(self.target))
+
+    def objective(self) -> Any:
+        return np.vecdot(self.beta, self.target + self.residual) / 2 - self.epsilon * np.abs(self.beta).sum(-1)
+
+    def _gap_terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """With r = t − f: how far r is above ε, how far below −ε, and ε|β| − βr."""
+        error = self._errors()
+        slack = self.epsilon * np.abs(self.beta) - self.beta * error
+        return np.maximum(error - self.epsilon, 0), np.minimum(error + self.epsilon, 0), slack
+
+    def soft_gap(self) -> Any:
+        """Primal minus dual objective at a finite C, as a sum of non-negative terms.
+
+        Each is max over the box of (u·r − ε|u|), less the same at u = β.
+        """
+        above, below, slack = self._gap_terms()
+        return np.maximum((self.upper * above + self.lower * below + slack).sum(-1), 0.0)
 
     def duality_gap(self) -> float:
-        """Primal minus dual objective, as a sum of non-negative terms.
-
-        With r = t − f, each is max over the box of (u·r − ε|u|), less the same at u = β. Under a hard margin the primal
-        point must be feasible, so it is (w, b) divided by the least functional margin.
-        """
-        error = self.residual - self.intercept()
-        slack = self.epsilon * np.abs(self.beta) - self.beta * error
-        above, below = np.maximum(error - self.epsilon, 0), np.minimum(error + self.epsilon, 0)
+        """Under a hard margin the primal point must be feasible, so it is (w, b) over the least functional margin."""
         if not self.hard:
-            return max(float((self.upper * above + self.lower * below + slack).sum()), 0.0)
+            return float(self.soft_gap())
+        above, below, slack = self._gap_terms()
         breach = max(above[self.upper > 0].max(), -below[self.lower < 0].min())
         if breach > 0 and (breach >= 1 or self.two_sided):
             return math.inf  # Scaling mends a classifier that separates; it cannot put points inside a tube.

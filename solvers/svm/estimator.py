@@ -123,7 +123,7 @@ class FittedMachine(KernelMachine):
             self.geometric_margin_ = self.functional_margin_ * self.margin_
 
     def _judge(self, solutions: list[Solution], settings: Settings) -> None:
-        worst = max(solutions, key=lambda solution: np.nan_to_num(solution.kkt_residual, nan=np.inf))
+        worst = solutions[self.kkt_residual_.argmax()]  # NaN counts as the largest.
         self.fit_status_ = int(not worst.kkt_residual <= settings.tolerance)
         if self.fit_status_:
             warnings.warn(unconverged(worst.kkt_residual, settings, worst.steps), stacklevel=3)

@@ -10,7 +10,7 @@ import numpy as np
 from solvers.svm import extended
 from solvers.svm.compiled import compiled
 from solvers.svm.kernels import Kernel
-from solvers.svm.sources import DEAR, IN_CACHE, Source, Stored, Strip
+from solvers.svm.sources import DEAR, IN_CACHE, Source, Stored, Strip, gather
 from solvers.svm.workers import Workers
 
 
@@ -61,8 +61,15 @@ class Gram:
         """Whether an entry costs more to compute than to copy across the diagonal."""
         return self.matrix is None and self.source.cost >= DEAR
 
+    @property
+    def entries(self) -> np.ndarray:
+        """All of K, formed now if need be."""
+        matrix = self.formed().matrix
+        assert matrix is not None
+        return matrix
+
     def part(self, chosen: np.ndarray) -> "Gram":
-        matrix = None if self.matrix is None else self.block(chosen, chosen)
+        matrix = None if self.matrix is None else gather(self.matrix, chosen, chosen, np.empty((len(chosen),) * 2))
         return Gram(self.kernel, self.source, self.index[chosen], self.workers, matrix)
 
     def holding(self, matrix: np.ndarray) -> "Gram":
@@ -113,6 +120,13 @@ class Gram:
             total[span] += strip(rows[span], np.empty((span.stop - span.start, len(columns)))) @ vector
 
         self.workers.map(add, spans(len(rows), 512 if self.dear else min(IN_CACHE // len(columns), 4096)))
+
+    def columns(self) -> Callable[[int], np.ndarray]:
+        """A function that gives one column."""
+        if self.matrix is not None:
+            return self.matrix.__getitem__
+        strip = self._against(np.arange(len(self)))
+        return lambda j: strip(np.array([j]), np.empty((1, len(self))))[0]
 
     def precise_columns(self) -> Callable[[int], np.ndarray]:
         """A function that gives one column in double-double."""

@@ -1,4 +1,4 @@
-"""The work of a grid search. One matrix of distances serves every gamma, fold and pair, and each C starts from the last."""
+"""A grid search's work. One matrix of distances serves every gamma, fold and pair; each C starts from the last."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -74,7 +74,7 @@ class Grid:
         # Always through the same threads: BLAS's own could round differently from one process to another.
         with workers_for(np.inf, self.verbose) as workers:
             if isinstance(source, Computed) and 8 * size**2 <= _MATRIX_SHARE * budget:
-                matrix = Gram(Kernel(), source, np.arange(size), workers).formed().matrix
+                matrix = Gram(Kernel(), source, np.arange(size), workers).entries
                 source, budget = Stored(matrix, source.reach, source), budget - 8 * size**2
 
             def follow(numbered: tuple[int, Path]) -> Outcome:
@@ -121,8 +121,9 @@ class Grid:
         betas, intercepts, solved = np.zeros((len(self.costs), pair.size)), np.zeros(len(self.costs)), 0
         if pair.size <= settings.whole:
             gram, limit = gram.formed(), int(min(10 * pair.size + 1000, settings.max_steps))
+            goals = settings.aim(pair.size), settings.tolerance
             solved = smo.follow_path(
-                gram.matrix, signs, weights, self.costs, gram.rounding, settings.tolerance, limit, betas, intercepts
+                gram.matrix, signs, weights, self.costs, gram.rounding, *goals, limit, betas, intercepts
             )
         for k in range(solved, len(self.costs)):
             dual = Dual.classification(signs, self.costs[k] * weights)

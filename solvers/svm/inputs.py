@@ -1,7 +1,7 @@
 """Checks of what users pass to the estimators."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -59,7 +59,7 @@ _RULES: dict[str, Rule] = {
 }
 
 
-def check_parameters(estimator: Any, parameters: dict[str, Any]) -> None:
+def check_parameters(estimator: Any, parameters: Mapping[str, Any]) -> None:
     for name, value in parameters.items():
         if name in _RULES and not _RULES[name][0](value):
             owner = type(estimator).__name__

@@ -1,7 +1,7 @@
 """One against one (Knerr, Personnaz and Dreyfus, 1990), in LIBSVM's layout.
 
 Points are sorted by class, and class c holds bounds[c] … bounds[c + 1] − 1. In the pair (a, b), with a < b, a is the
-positive class. A point has one coefficient for each other class: row b − 1 against a later b, row a against an earlier a.
+positive class. A point has a coefficient for each other class: row b − 1 against a later b, row a against an earlier a.
 """
 
 from collections.abc import Iterator
@@ -66,7 +66,7 @@ class PairGrams:
         shared = (sizes > 0) & (sizes < self._largest) & (len(sizes) > 2) & gram.dear
         shared &= 8.0 * np.cumsum(shared * sizes**2) <= settings.budget
         classes = np.flatnonzero(shared).tolist()
-        blocks = gram.workers.map(lambda c: gram.part(np.arange(bounds[c], bounds[c + 1])).formed().matrix, classes)
+        blocks = gram.workers.map(lambda c: gram.part(np.arange(bounds[c], bounds[c + 1])).entries, classes)
         self._own = dict(zip(classes, blocks, strict=True))
 
     def of(self, pair: Pair) -> Gram:

@@ -110,7 +110,9 @@ class Frame:
     def _place_on_lattice(self, X: np.ndarray, rows: np.ndarray) -> Points | None:
         """None unless every coordinate is a lattice point to rounding error, and float32 is exact for all sums."""
         data, norms = np.empty((len(rows), len(self.varying) + 1), np.float32), np.empty(len(rows))
-        if not _count_steps(read_only(X), rows, read_only(self.origin), read_only(self.varying), self.spacing, data, norms):
+        if not _count_steps(
+            read_only(X), rows, read_only(self.origin), read_only(self.varying), self.spacing, data, norms
+        ):
             return None
         return Points(data, norms, self.spacing)
 
@@ -161,7 +163,7 @@ def _count_steps(
     steps, inverse = np.empty(len(origin)), 1 / spacing
     allowed = 1024 * EPS * spacing  # A few units in the last place of a value 256 steps from zero.
     for i in range(len(rows)):
-        row, target, misses, norm = X[rows[i]], out[i], 0, 0
+        row, target, misses, norm = X[rows[i]], out[i], 0, np.int64(0)
         for j in range(len(row)):
             steps[j] = count = np.rint((row[j] - origin[j]) * inverse)
             misses += not (abs(row[j] - origin[j] - count * spacing) <= allowed and abs(count) < 4096)

@@ -104,6 +104,7 @@ def follow_path(
     weights: np.ndarray,
     costs: np.ndarray,
     flat: float,
+    aim: float,
     tolerance: float,
     limit: int,
     betas: np.ndarray,
@@ -111,7 +112,8 @@ def follow_path(
 ) -> int:
     """Solve a classification dual for each of the ascending `costs`, each from the answer before.
 
-    Returns how many were solved: it stops at the first that needs more than `limit` steps or more than float64.
+    Steps go on to a KKT residual of `aim`. Returns how many were solved: it stops at the first that needs more than
+    `limit` steps, or more than float64, to meet `tolerance`.
     """
     size = len(signs)
     beta, residual, lower, upper = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
@@ -122,7 +124,7 @@ def follow_path(
             bound = costs[solved] * weights[k]
             lower[k], upper[k] = (0.0, bound) if signs[k] > 0 else (-bound, 0.0)
         rescale(beta, residual, signs, lower, upper, 0.0)
-        pair_steps(gram, beta, residual, lower, upper, 0.0, flat, tolerance, limit)
+        pair_steps(gram, beta, residual, lower, upper, 0.0, flat, aim, limit)
         gain, loss, mass = -np.inf, np.inf, 0.0
         for k in range(size):
             gain = residual[k] if beta[k] < upper[k] and residual[k] > gain else gain

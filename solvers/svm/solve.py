@@ -9,9 +9,7 @@ from solvers.svm.active_set import ActiveSet, Unbounded
 from solvers.svm.decomposition import POLISH, Descent, Settings, noise
 from solvers.svm.dual import Dual
 from solvers.svm.gram import Gram
-
-SMALL = 200
-"""Up to this many points, going on to `POLISH` times the tolerance takes less time than checking the input."""
+from solvers.svm.rounding import round_together
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndar
     descent = Descent(len(gram), settings, label)
     gram = gram.formed() if len(gram) <= settings.whole else gram
     try:
-        descent.run(gram, dual, settings.tolerance * (POLISH if len(gram) <= SMALL else 0.99))
+        descent.run(gram, dual, settings.aim(len(gram)))
         settled = descent.steps_left <= 0 or max(dual.violation(), 10 * noise(gram, dual)) <= settings.tolerance
     except Unbounded:  # It may only seem so in float64.
         settled = False
@@ -81,7 +79,7 @@ def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
         gram.workers.check()
         gram.workers.report(f"{descent.label}: {descent.steps:,} steps, finishing in extended precision")
 
-    dual.beta[:] = method.beta.real
+    dual.beta[:] = round_together(method.beta, dual, column)
     dual.balance()
     residual = method.residual.copy()
     _subtract_product(residual, gram, (dual.beta - method.beta.real - method.beta.imag).astype(complex))
@@ -101,14 +99,14 @@ def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
 def _subtract_product(total: np.ndarray, gram: Gram, beta: np.ndarray) -> None:
     """total −= Kβ in double-double."""
     column = gram.precise_columns()
-    for j in np.flatnonzero(beta):
+    for j in np.flatnonzero(beta).tolist():
         gram.workers.check()
         extended.add_multiple(total, -beta[j], column(j))
 
 
 def _measure(gram: Gram, dual: Dual, steps: int) -> Solution:
     intercept, squared_norm = dual.intercept(), dual.squared_norm()
-    if abs(squared_norm) < 1e-9 * np.abs(dual.beta) @ np.abs(dual.target):  # Kβ is lost in t − Kβ.
+    if dual.norm_is_lost():
         squared_norm = float(dual.beta @ gram.times(dual.beta))
     margin = dual.functional_margin()
     return Solution(

@@ -122,7 +122,9 @@ class Computed:
         features = right.data.T.tocsr() if self._sparse else right.data.T.copy() if self.cost < 256 else right.data.T
         return partial(self._strip, kernel, right, features)
 
-    def _strip(self, kernel: Kernel, right: Points, features: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
+    def _strip(
+        self, kernel: Kernel, right: Points, features: np.ndarray, rows: np.ndarray, out: np.ndarray
+    ) -> np.ndarray:
         left = self.left.take(rows)
         if self._sparse:
             (left.data @ features).toarray(out=out)

@@ -10,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from solvers.svm import inputs
 from solvers.svm.active_set import Unbounded
-from solvers.svm.decomposition import Settings
+from solvers.svm.batch import solve_easy_pairs
+from solvers.svm.decomposition import SMALL, Settings
 from solvers.svm.dual import Dual
 from solvers.svm.estimator import FittedMachine
 from solvers.svm.gram import Gram
-from solvers.svm.pairs import Pair, PairGrams, class_scores, pairs_of, votes
+from solvers.svm.pairs import PairGrams, class_scores, pairs_of, votes
 from solvers.svm.solve import Solution, solve
 
 
@@ -41,7 +42,7 @@ class SVC(ClassifierMixin, FittedMachine):
     probability : False
         Any other value is refused.
     random_state
-        Accepted. The solver draws no random numbers.
+        Accepted. Every fit of the same data gives the same answer.
     warm_start : bool
         Start from the last fit, if it had the same number of rows.
 
@@ -142,16 +143,21 @@ def _solve_pairs(
     pairs, workers = pairs_of(bounds), gram.workers
     # A quarter of the budget holds the classes' own blocks, and each pair in hand may take as much.
     each = replace(settings, budget=settings.budget / 4) if len(pairs) > 1 else settings
-    grams = PairGrams(gram, bounds, each)
+    largest = max(pair.size for pair in pairs)
+    grams = PairGrams(gram.formed() if largest <= SMALL and len(gram) <= each.side else gram, bounds, each)
+    batched = len(pairs) > 1 and start is None and np.isfinite(costs).all()
+    solved = solve_easy_pairs(gram, grams, pairs, costs, each) if batched else {}
 
-    def solve_pair(numbered: tuple[int, Pair]) -> Solution:
-        number, pair = numbered
+    def solve_pair(number: int) -> Solution:
+        pair = pairs[number]
         dual = Dual.classification(pair.signs(), costs[pair.members()])
-        label = f"SVC, pair {number} of {len(pairs)}"
+        label = f"SVC, pair {number + 1} of {len(pairs)}"
         try:
             return solve(grams.of(pair), dual, each, label, None if start is None else pair.read(start))
         except Unbounded:
             raise not_separable(labels[pair.a], labels[pair.b]) from None
 
-    lanes = int(0.75 * settings.budget // each.need(max(pair.size for pair in pairs)))
-    return workers.map(solve_pair, list(enumerate(pairs, 1)), lanes)
+    lanes = int(0.75 * settings.budget // each.need(largest))
+    rest = [number for number in range(len(pairs)) if number not in solved]
+    solved.update(zip(rest, workers.map(solve_pair, rest, lanes), strict=True))
+    return [solved[number] for number in range(len(pairs))]

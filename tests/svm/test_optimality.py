@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -118,6 +118,18 @@ def test_steps_do_not_grow_with_c(C, scale):
     model = SVC(kernel="linear", C=C).fit(X * scale, y)
     assert model.n_iter_[0] < 200_000
     assert breach(model, X * scale, y) <= 1e-3
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_working_sets_that_crawl_give_way_to_pivots(kernel):
+    X, y = noisy(100)
+    assert breach(SVC(kernel=kernel, C=1e7, gamma=0.02, cache_size=0.01).fit(X, y), X, y) <= 1e-3
+
+
+def test_coefficients_are_rounded_so_that_their_errors_cancel():
+    """Rounded one by one, they breach the conditions by 5e-4."""
+    X, y = load_breast_cancer(return_X_y=True)
+    assert breach(SVC(kernel="linear", C=np.inf).fit(X, y), X, 2.0 * y - 1) <= 2e-5
 
 
 def test_the_judge_rejects_an_unfinished_fit_and_so_does_the_model():

@@ -1,6 +1,7 @@
 """Every shortcut gives the answer of the plain path."""
 
 import tracemalloc
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -30,6 +31,20 @@ def plain_decisions(model, X):
 def test_blocked_and_shrunken_fits_are_optimal(kind, kernel, options):
     model = kind(kernel=kernel, **options).fit(X, SIGNS)
     assert breach(model, X, SIGNS, plain_decisions(model, X)) <= 1e-3
+
+
+@pytest.mark.parametrize("options", [{}, {"C": 1e-12}, {"kernel": "linear", "C": 1e5}, {"cache_size": 0.1}], ids=str)
+def test_pairs_solved_together_are_as_if_solved_alone(options):
+    y = np.repeat(np.arange(5), [1, 7, 30, 50, 180])
+    model = SVC(gamma=0.1, **options).fit(X[: len(y)], y)
+    for k, pair in enumerate(combinations(range(5), 2)):
+        rows = np.flatnonzero(np.isin(y, pair))
+        alone = SVC(gamma=0.1, **options).fit(X[rows], y[rows])
+        slack = 1e-7 if len(rows) <= 200 and not options.get("cache_size") else 1e-2
+        assert_allclose(model.intercept_[k], -alone.intercept_, atol=slack)
+        assert model.duality_gap_[k] <= max(slack, 1e-4) * model.dual_objective_[k]
+        for name in ("dual_objective_", "functional_margin_", "margin_"):
+            assert_allclose(getattr(model, name)[k], getattr(alone, name), rtol=slack, atol=slack)
 
 
 def test_float32_steers_but_does_not_decide():

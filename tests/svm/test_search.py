@@ -60,6 +60,7 @@ def test_kernels_without_gamma_and_a_class_missing_from_a_fold(kernel):
 
 
 def test_digits_with_gammas_at_which_the_kernel_vanishes():
+    """Intercepts near 1e-9 decide the votes there."""
     pixels, y = (part[:300] for part in load_digits(return_X_y=True))
     grid = {"C": [0.1, 3], "gamma": [0.001, 0.1]}
     assert_same_search(SVCCV(*grid.values(), cv=3).fit(pixels, y), GridSearchCV(svm.SVC(), grid, cv=3).fit(pixels, y))
