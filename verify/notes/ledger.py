@@ -49,7 +49,9 @@ class Ledger:
             self.scope.kinds |= reading.kinds
             self.scope.sizes |= reading.sizes
             shapes = {v.name: v.shape for v in t.free_variables(reading.stated)}
-            self.scope.squares |= {name for name, shape in shapes.items() if len(shape) == 2 and shape[0] == shape[1]}
+            matrices = {name: shape[0] == shape[1] for name, shape in shapes.items() if len(shape) == 2}
+            self.scope.squares |= {name for name, square in matrices.items() if square}
+            self.scope.rectangles |= {name for name, square in matrices.items() if not square}
 
 
 def _supersedes(new: Fact, old: Fact) -> bool:

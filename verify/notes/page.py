@@ -107,7 +107,7 @@ class Page:
     def _context(self, mention: Mention, sentence: Sentence) -> Context:
         before = "".join(other.gap for other in sentence.mentions if other.order <= mention.order)
         lead = before if before.strip(" \n,;") else self._previous_lead()
-        role = mention.role
+        role, formula = mention.role, mention.formula
         if mention.inherited or (not role and lead is not before and not self._previous.mentions):
             role = "" if mention.inherited else cues.role_of(lead)
             role = role if role in ("follows", "goal", "constraint", "assume") else ""
@@ -119,15 +119,12 @@ class Page:
         offered |= not role and ((lead is not before and stated) or bool(cues.OFFERS.search(mention.gap)))
         loaded = self._loaded or cues.is_loaded(mention.gap if self._explains(sentence, mention) else before)
         plain = offered and not loaded and len(mention.gap.split()) <= _LONGEST_PLAIN_LEAD and lead.isascii()
-        if any(
-            m.role == "case" and m.formula is mention.formula and not m.inherited for m in _beside(mention, sentence)
-        ):
-            role = "case"
         named = (m.chain.sides[0].tree for m in sentence.mentions if m.order < mention.order and not m.is_relation)
         symbols = tuple(item for tree in named for item in items(tree) if isinstance(item, Atom))
         hedged = bool(cues.HEDGE.search(f"{lead} {mention.tail}"))
         insists = role == "follows" and not hedged and _insists(mention.gap, sentence)
-        return Context(role, plain, lead, hedged, insists=insists, named=symbols)
+        supposed = any(m.role == "case" for m in sentence.mentions if m.order < mention.order or m.formula is formula)
+        return Context(role, plain, lead, hedged, insists=insists, supposed=supposed, named=symbols)
 
     def _previous_lead(self) -> str:
         """The words of the sentence before, unless they led up to a formula of their own."""
@@ -198,13 +195,6 @@ def _hides_a_condition(sentence: Sentence, scope: Scope) -> bool:
     if any(_spells_out(mention, scope) for mention in sentence.mentions):
         return False
     return cues.is_loaded(sentence.words) or (cues.has_cue("assume", sentence.words) and not sentence.mentions)
-
-
-def _beside(mention: Mention, sentence: Sentence) -> list[Mention]:
-    """What follows a definition on its row, such as the "if y₁ = y₂" that makes it one of several."""
-    if not mention.chain.signs or not isinstance(mention.chain.sides[0].tree, Atom):
-        return []
-    return [m for m in sentence.mentions if m.order > mention.order and m.statement.row == mention.statement.row]
 
 
 def _insists(words: str, sentence: Sentence) -> bool:

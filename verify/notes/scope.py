@@ -1,7 +1,8 @@
 """What a page has said so far: declarations, definitions and facts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -121,6 +122,7 @@ class Scope:
         self.sizes: dict[tuple[str, int, int], Term] = {}
         """The last named size of each axis, by the symbol's name, its rank and the axis."""
         self.squares: set[str] = set()
+        self.rectangles: set[str] = set()
         self.shaped_like_variable = False
         """Whether a proved step has shown that a derivative in a matrix is not transposed on this page."""
         self.reset()
@@ -142,8 +144,9 @@ class Scope:
         """The names in all relations so far."""
         self.used: set[str] = set()
         """The names in the bodies of definitions."""
-        self.doubts: dict[str, tuple[int, bool]] = {}
-        """Symbols of which something was said that was not understood: the section, and whether it defined them."""
+        self.doubts: dict[str, tuple[int | None, bool]] = {}
+        """Symbols of which something was said that was not understood or is wrong: the section that this affects
+        (`None` for all), and whether it defined them."""
         self._facts: dict[str, list[Fact]] = defaultdict(list)
 
     def declare(self, declaration: Declaration) -> None:
@@ -176,6 +179,16 @@ class Scope:
             self.objective = definition
         self.used |= names(definition.body)
         self.seen |= names(definition.body) | {name}
+
+    @contextmanager
+    def supposing(self, definition: Definition) -> Iterator[None]:
+        """Put a definition in the place of the one in force, for a while."""
+        known, slot = self.definitions[definition.head.name], (definition.head.key, definition.parameters is not None)
+        before, known[slot] = known[slot], definition
+        try:
+            yield
+        finally:
+            known[slot] = before
 
     def undefine(self, head: Atom) -> None:
         for called in (False, True):
@@ -245,10 +258,10 @@ class Scope:
             wanted = wanted.union(*(fact.names for fact in found))
         return sorted(found[:_MOST_FACTS], key=lambda fact: -fact.serial)
 
-    def doubt(self, doubted: Iterable[str], defining: bool = False) -> None:
+    def doubt(self, doubted: Iterable[str], defining: bool = False, lasting: bool = False) -> None:
         for name in doubted:
             if defining or not self.doubts.get(name, (0, False))[1]:
-                self.doubts[name] = (self.section, defining)
+                self.doubts[name] = (None if lasting else self.section, defining)
 
 
 def _matches(head: Atom, atom: Atom) -> bool:

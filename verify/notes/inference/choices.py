@@ -13,6 +13,7 @@ Option = TypeVar("Option")
 Result = TypeVar("Result")
 
 _MOST_RUNS = 500
+SCALAR_AS_VECTOR = "what is transposed or stands in a norm is a scalar"
 
 
 class Clash(Exception):
@@ -32,6 +33,7 @@ class Chooser:
         self.script = script
         self.made: dict[Hashable, Any] = {}
         self.cost = 0.0
+        self.liberties: list[str] = []
         self.branches: list[tuple[float, tuple[int, ...]]] = []
         self.frozen = False
         """Once set, open points take their first option and are not searched."""
@@ -55,10 +57,11 @@ class Chooser:
         self.cost += costs[taken] - costs[0]
         return taken
 
-    def strain(self, cost: float) -> None:
-        """Note a liberty taken with the notation, such as transposing a scalar."""
+    def strain(self, cost: float, liberty: str = "") -> None:
+        """Note a liberty taken with the notation. One that is put in words is a condition of any proof."""
         if not self.frozen:
             self.cost += cost
+            self.liberties += [liberty] if liberty and liberty not in self.liberties else []
 
 
 def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[float, Result]]:

@@ -8,7 +8,7 @@ from typing import Any
 from verify import terms as t
 from verify.notes.inference import arrays, calculus, products, symbols
 from verify.notes.inference import values as v
-from verify.notes.inference.choices import Clash
+from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
 from verify.notes.inference.conditions import proposition
 from verify.notes.inference.functions import applied, power
 from verify.notes.inference.reader import Reader
@@ -108,7 +108,7 @@ def _subscripted(r: Reader, base: s.Node, sub: s.Node) -> Value:
 
 def _norm(r: Reader, value: Value, order: s.Node | None) -> Value:
     if not value.rank:
-        r.chooser.strain(2.5)
+        r.chooser.strain(2.5, "" if value.declared else SCALAR_AS_VECTOR)
         return value.with_plan(t.Apply, "abs", value.plan)
     if order is not None and order not in _ORDERS:
         if not isinstance(order, Atom) or not order.capital or order.name.startswith(r"\mathcal") or value.rank != 1:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from verify import terms as t
 from verify.notes.inference import calculus, sums, symbols
 from verify.notes.inference import values as v
-from verify.notes.inference.choices import Clash
+from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
 from verify.notes.inference.functions import applied, power
 from verify.notes.inference.reader import Reader, size_named
 from verify.notes.inference.sizes import Later
@@ -28,6 +28,7 @@ from verify.notes.syntax import tree as s
 
 Run = tuple[s.Node, ...]
 
+_INCREMENTS = (Atom("d"), Atom(r"\delta"), Atom(r"\Delta"))
 _FEATURE_MAPS = {r"\phi", r"\varphi", r"\psi", r"\Phi", r"\Psi"}
 _PROBABILITY = {r"\mathbb{E}", r"\mathbb{P}", r"\mathbb{V}", r"\mathcal{N}", r"\mathcal{O}", "O", "o"}
 _PROBABILITY |= {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "Pr", "Bias", "bias", "KL", "vec")}
@@ -93,6 +94,7 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
         return calculus.operated(r, first, run[1:])
     if isinstance(first, s.Fraction) and len(run) > 1 and (value := calculus.evaluated(r, first, run[1])):
         return value, run[2:]
+    _beware_of_increments(r, run)
     head, on_head = unraised(first)
     if isinstance(head, s.Name) or (isinstance(head, s.Script) and isinstance(head.base, s.Name)):
         return _named(r, head, on_head, run[1:])
@@ -109,6 +111,22 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
     return r.value(first), run[1:]
 
 
+def _beware_of_increments(r: Reader, run: Run) -> None:
+    """dX and Δw are seldom products."""
+    first = run[0]
+    if first not in _INCREMENTS or len(run) < 2 or isinstance(run[1], s.Operator) or not isinstance(first, Atom):
+        return
+    call = call_at(run)
+    if r.definition(first) or r.declarations(first.name) or (call and len(call.arguments) > 1):
+        return
+    following = unraised(run[1])[0]
+    wide = not isinstance(following, Atom) or following.capital or following.bold
+    if first.name == "d" and wide and "d" not in r.scope.conventions.sizes:
+        raise Unread(f"differentials such as {shown(s.Product(run[:2]))} are not supported")
+    if following != Atom(r"\sigma"):
+        r.doubts.append(f"{shown(s.Product(run[:2]))} may be an increment, and not a product")
+
+
 def _is_expectation(r: Reader, head: Atom, following: s.Node) -> bool:
     if r.definition(head) or r.declarations(head.name):
         return False
@@ -121,7 +139,8 @@ def raised(r: Reader, value: Value, sups: Run, plain: bool = False) -> Value:
     """Apply powers and transposes. Nobody transposes a `plain` symbol that is a scalar."""
     for sup in sups:
         if sup == TOP:
-            r.chooser.strain(0 if value.rank else 3.0 if plain else 1.0)
+            if not value.rank:
+                r.chooser.strain(3.0 if plain else 1.0, SCALAR_AS_VECTOR if plain and not value.declared else "")
             value = v.transposed(value)
         elif is_letter(sup) and _is_degree(r, sup):  # type: ignore[arg-type]
             value = power(r, value, Value(size_named(sup.name)))  # type: ignore[union-attr]

@@ -36,6 +36,8 @@ class Reading:
     """Pairs of different limits that run along one axis, and may be meant to be equal."""
     kinds: dict[Key, str]
     sizes: dict[tuple[str, int, int], t.Term]
+    liberties: tuple[str, ...] = ()
+    """What had to be granted to make sense of the notation."""
     cost: float = 0.0
 
 
@@ -108,7 +110,18 @@ def _reading(r: Reader, condition: Condition, facts: list[Fact]) -> Reading:
         shapes.append(f"{', '.join(scalars)} {'is a scalar' if len(scalars) == 1 else 'are scalars'}")
     described = (*shapes, *notes)
     return Reading(
-        claim, stated, given, solutions, described, declared, tuple(doubts), unrelated, alike, r.kinds, sizes
+        claim,
+        stated,
+        given,
+        solutions,
+        described,
+        declared,
+        tuple(doubts),
+        unrelated,
+        alike,
+        r.kinds,
+        sizes,
+        tuple(r.chooser.liberties),
     )
 
 

@@ -254,6 +254,8 @@ def _matrix_of(r: Reader, atom: Atom) -> tuple[str, bool]:
     wholes = [Atom(name, font) for font in ("", "bold") if (name, font == "bold", 0, 0) in r.setting.near.keys]
     if not wholes or r.definition(wholes[0]) or kind(r, wholes[0]) != "matrix":
         return atom.name, False
+    if len(atom.lower) == 2 and name == atom.name:
+        return name, False
     if len(atom.indices) == 2 and not atom.upper and (atom.name, 2) not in r.tensors:
         return name, r.chooser.made.get(("members", atom.name)) == "columns"
     costs = {"rows": 0.0, "columns": 0.5} | ({"apart": 2.0} if name != atom.name else {})

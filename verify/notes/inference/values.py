@@ -166,7 +166,7 @@ def _times(left: Value, right: Value, chooser: Chooser) -> Value:
     if left_column or right_row:
         if declared or left.rank != right.rank:
             raise Clash(f"{left} cannot multiply {right}")
-        chooser.strain(_SLOPPY)  # wx for the inner product
+        chooser.strain(_SLOPPY, "two vectors side by side stand for their inner product")
     left.sizes[-1].unify(right.sizes[0])
     sizes = left.sizes[:-1] + right.sizes[1:]
     return Value(Later(t.MatMul, left.plan, right.plan), sizes, row=left.rank == 1, declared=declared)
@@ -174,7 +174,7 @@ def _times(left: Value, right: Value, chooser: Chooser) -> Value:
 
 def inverted(value: Value, chooser: Chooser) -> Value:
     """1 / value, entry by entry."""
-    if value.rank:
+    if value.rank and not (value.rank == 1 and value.declared):
         chooser.strain(_SLOPPY if value.rank == 1 else 2 * _SLOPPY)
     return value.with_plan(t.Pow, value.plan, t.as_term(-1))
 

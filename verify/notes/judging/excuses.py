@@ -95,12 +95,19 @@ def _of_relation(reading: Reading, stance: Stance, closed: bool) -> Excuse | Non
         return None
     if not quantities(statement):
         counts = t.free_variables(statement) and not _has(t.Reduce | t.Trace, statement)  # type: ignore[arg-type]
-        instance = reading.solutions and not (stance.continues or stance.role == "follows")
+        worked_out = equation and not quantities(_sides(reading.stated)[1]) and not _is_usual_level(right)
+        instance = reading.solutions and not (stance.continues or stance.role == "follows" or worked_out)
         return CONDITION if counts or instance else None
     if _follows_from_stationarity(reading):
         return None
     excuses = [_by_form(form, reading, stance) for form in dict.fromkeys((reading.stated, statement))]
     return excuses[0] if all(excuses) else None
+
+
+def _is_usual_level(term: t.Term) -> bool:
+    """The 0 and ±1 of wᵀx + b = 1, which is a line and no statement about the last x that had a value."""
+    level = term.value if isinstance(term, t.Fill) else term
+    return isinstance(level, t.Num) and abs(level.value) in (0, 1)
 
 
 def _is_unknown(reading: Reading) -> bool:
@@ -145,13 +152,16 @@ def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | No
         return None
     if before != after and not (equation and stance.role == "follows" and reading.solutions):
         return CONDITION
-    bare = any(
-        isinstance(side, t.Var | t.Entry) or isinstance(getattr(side, "matrix", 0), t.Var) for side in (left, right)
-    )
+    bare = _is_bare(left) or _is_bare(right)
     indices = [{v for v in t.free_variables(side) if v.kind == "index"} for side in (left, right)]
     if not stance.continues and (bare or (all(indices) and indices[0] != indices[1]) or _entries_differ(left, right)):
         return CONDITION
     return None if equation or reading.declared or stance.continues or stance.role in ("follows", "goal") else CONDITION
+
+
+def _is_bare(term: t.Term) -> bool:
+    """A symbol alone, or an entry, the transpose or the trace of one."""
+    return isinstance(getattr(term, "tensor", getattr(term, "matrix", term)), t.Var)
 
 
 def _entries_differ(left: t.Term, right: t.Term) -> bool:
@@ -217,7 +227,7 @@ def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excu
     doubted = {
         name
         for name, (section, defining) in ((name, scope.doubts[name]) for name in present if name in scope.doubts)
-        if (defining and not _is_variable(name, statement)) or (section == scope.section and not balanced)
+        if (defining and not _is_variable(name, statement)) or (section in (None, scope.section) and not balanced)
     }
     if doubted:
         return Excuse("unread", f"it may rest on what was said of {_listed(doubted)}, which was not understood")

@@ -44,6 +44,17 @@ def rescued(outcome: Outcome, may_be_square: Callable[[str], bool]) -> Outcome |
     return None
 
 
+def with_signed_labels(outcome: Outcome) -> Outcome | None:
+    """A proof that an equation follows from earlier ones once the labels are ±1."""
+    reading = outcome.reading
+    if reading is None or not reading.facts or reading.declared:
+        return None
+    labels = (v for v in t.free_variables(reading.claim.statement) if letter_of(v.name) in _LABELS)
+    extra = tuple(t.OneOf(v, _SIGNS) for v in labels if v.kind == "real" and len(v.shape) < 2)
+    found = _under(reading, extra) if extra and stands(_with(reading, extra).claim) else None
+    return found if found is not None and found.status == "holds" else None
+
+
 def _with(reading: Reading, extra: tuple[t.Prop, ...]) -> Reading:
     """The reading with more assumptions. Sizes are made equal by substitution, since shapes must match."""
     claim = reading.claim
@@ -60,13 +71,13 @@ def _needed(reading: Reading, offered: tuple[t.Prop, ...]) -> tuple[t.Prop, ...]
         fewer = tuple(other for other in needed if other != prop)
         if fewer and stands(_with(reading, fewer).claim):
             needed = fewer
-    return needed if needed == offered or searched(_with(reading, needed)).status == "open" else offered
+    narrowed = _with(reading, needed)
+    return needed if needed == offered or proved(narrowed) or searched(narrowed).status == "open" else offered
 
 
 def _under(reading: Reading, extra: tuple[t.Prop, ...]) -> Outcome:
     widened = _with(reading, extra)
-    outcome = searched(widened)
-    outcome = (proved(widened) if outcome.status == "open" else None) or outcome
+    outcome = proved(widened) or searched(widened)
     return replace(outcome, conditions=(*map(words, extra), *outcome.conditions))
 
 

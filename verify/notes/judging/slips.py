@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 
+from verify import terms as t
 from verify.findings import Repair
 from verify.notes.inference.choices import Clash
 from verify.notes.inference.readings import readings
@@ -29,6 +31,7 @@ from verify.notes.syntax import tree as s
 from verify.refuter import stands
 
 _MOST_GUESSES = 40
+_SLIPPED_FACTORS = tuple(map(t.as_term, (-1, 2, Fraction(1, 2))))
 
 
 def mismatched_index(side: s.Node, allowed: set[str], scope: Scope) -> str | None:
@@ -69,7 +72,7 @@ def missing_transpose(holds: Holds, scope: Scope, far: Usage) -> Repair | None:
             reading = next(readings(guess, scope, far, facts))
         except (Clash, Unread):
             continue
-        outcome = proved(reading) if stands(reading.claim) else None
+        outcome = proved(reading) if not reading.liberties and stands(reading.claim) else None
         if outcome is not None and outcome.status == "holds":
             return Repair(words, shown(tree).strip("$"))
     return None
@@ -94,3 +97,20 @@ def _edits(node: s.Node) -> Iterator[tuple[str, s.Node]]:
     for part in parts(node) if not isinstance(node, Atom) else ():
         for words, new in _edits(part):
             yield words, rebuilt(node, lambda old, part=part, new=new: new if old is part else old)  # type: ignore[misc]
+
+
+def is_near_miss(claim: t.Claim) -> bool:
+    """Whether a sign or a factor of 2 would make an equation true. Nobody means such a one as a condition."""
+    match claim.statement:
+        case t.Relation("=", left, right) if _is_compound(right) and (claim.assumptions or _is_compound(left)):
+            terms = right.terms if isinstance(right, t.Add) else (right,)
+            edits = ((k, factor) for k in range(len(terms)) for factor in _SLIPPED_FACTORS)
+            mended = (t.Add((*terms[:k], factor * terms[k], *terms[k + 1 :])) for k, factor in edits)
+            return any(
+                stands(replace(claim, statement=t.Relation("=", left, side))) for side in islice(mended, _MOST_GUESSES)
+            )
+    return False
+
+
+def _is_compound(term: t.Term) -> bool:
+    return sum(isinstance(part, t.Var) and part.kind == "real" for part in t.descendants(term)) > 1

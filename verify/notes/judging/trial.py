@@ -16,6 +16,7 @@ from verify.prover import Theorem, prove
 from verify.refuter import Counterexample, Search, satisfiable, search
 from verify.terms.latex import latex
 
+NO_SHAPES = "no shapes were found that fit"
 _MOST_READINGS = 10
 _NATURAL = 1.0
 """A proof under a reading that costs more than this names the reading as its condition."""
@@ -137,6 +138,7 @@ class Trial:
             ):
                 outcome = self._decided(reading)
                 if outcome.status == "holds":
+                    outcome = replace(outcome, conditions=(*reading.liberties, *outcome.conditions))
                     if best is None or reading.cost <= _NATURAL:
                         return outcome
                     changed = [note for note in reading.notes if best.reading and note not in best.reading.notes]
@@ -148,7 +150,7 @@ class Trial:
         except DeclaredClash as clash:
             return best or Outcome("unread" if relaxed else "clash", reason=str(clash))
         except Clash as clash:
-            return best or Outcome("unread", reason=f"no shapes were found that fit: {clash}")
+            return best or Outcome("unread", reason=f"{NO_SHAPES}: {clash}")
         except Unread as error:
             return best or Outcome("unread", reason=str(error))
         return best or Outcome("unread", reason="no reading was found")

@@ -3,18 +3,19 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from verify import terms as t
 from verify.findings import Repair, Step
-from verify.notes.inference.choices import Clash
+from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
 from verify.notes.inference.readings import DeclaredClash, Reading, readings
 from verify.notes.inference.usage import Usage
-from verify.notes.judging.excuses import Excuse, Stance, excuse, quantities
-from verify.notes.judging.rescues import rescued
-from verify.notes.judging.slips import missing_transpose, unbound_index
-from verify.notes.judging.trial import Disagreement, Outcome, Trial, words
+from verify.notes.judging.excuses import CONDITION, Excuse, Stance, excuse, quantities
+from verify.notes.judging.rescues import rescued, with_signed_labels
+from verify.notes.judging.slips import is_near_miss, missing_transpose, unbound_index
+from verify.notes.judging.trial import NO_SHAPES, Disagreement, Outcome, Trial, words
 from verify.notes.limits import OutOfTime, within
-from verify.notes.notation.atoms import Unread, is_zero, letter_of, names, walk
+from verify.notes.notation.atoms import TOP, Unread, is_zero, letter_of, names, walk
 from verify.notes.repairs import find_repair
 from verify.notes.scope import Condition, Fact, Holds, Scope
 from verify.notes.syntax import tree as s
@@ -22,6 +23,7 @@ from verify.prover import prove
 from verify.refuter import stands
 
 _SECOND_OPINION = 0.15
+_DESIGNS = ("X", r"\Phi", "Z")
 _OFTEN_SYMMETRIC = {"K", "S", "H", "G", "P", "Q", "C", "W", "D", "L", "R", r"\Sigma", r"\Lambda", r"\Omega"}
 
 
@@ -78,6 +80,8 @@ class Judge:
 
     def _decide(self, outcome: Outcome, condition: Condition, stance: Stance) -> Judgement:
         reading = outcome.reading
+        if self._lacks_a_transpose(outcome, condition, stance):
+            return noted("refuted", "the shapes do not fit, under any sensible reading")
         if reading is None:
             if outcome.status == "clash" and stance.delimited and not stance.hedged:
                 return replace(noted("refuted", f"the shapes do not fit: {outcome.reason}"), clashes=True)
@@ -87,9 +91,13 @@ class Judge:
                 return noted("assumed", "set to zero", reading)
             return _held(outcome)
         excused = excuse(reading, stance, self.scope)
-        if excused is not None and excused.verdict == "assumed" and stance.role == "goal":
+        if excused is CONDITION and outcome.status == "false" and _is_botched(reading, stance):
+            excused = None
+        if excused is not None and excused.verdict == "assumed" and (stance.role == "goal" or stance.insists):
             excused = Excuse("unread", "it does not follow from the formulas before it")
         if excused is not None and excused.verdict == "assumed" and (outcome.status == "false" or not outcome.tested):
+            if stance.role == "follows" and excused is CONDITION and (signed := with_signed_labels(outcome)):
+                return _held(signed)
             return replace(noted("assumed", excused.message, reading), false=True)
         if outcome.status == "false" and _is_rounded(condition, reading):
             return noted("tested", "it holds to the digits that are written", reading)
@@ -102,6 +110,13 @@ class Judge:
             return replace(noted(excused.verdict, excused.message, reading), false=True)
         return self._refuted(outcome, condition)
 
+    def _lacks_a_transpose(self, outcome: Outcome, condition: Condition, stance: Stance) -> bool:
+        """Whether a step that makes no sense as it stands is proved with one transpose more or less."""
+        senseless = outcome.reason.startswith(NO_SHAPES) or SCALAR_AS_VECTOR in outcome.conditions
+        if not senseless or not isinstance(condition, Holds) or stance.hedged or not stance.delimited:
+            return False
+        return missing_transpose(condition, self.scope, self.far) is not None
+
     def _refuted(self, outcome: Outcome, condition: Condition) -> Judgement:
         reading, found = outcome.reading, outcome.counterexample
         stray = unbound_index(condition, self.scope) if isinstance(condition, Holds) else None
@@ -113,6 +128,8 @@ class Judge:
 
     def _may_be_square(self, name: str, condition: Condition) -> bool:
         """False for a matrix that only this step forces to be square, as a forgotten transpose does."""
+        if letter_of(name) in _DESIGNS and (name in self.scope.rectangles or _is_transposed(name, condition)):
+            return False
         if name in self.scope.squares or letter_of(name) in _OFTEN_SYMMETRIC:
             return True
         for tree in condition.trees:
@@ -120,7 +137,7 @@ class Judge:
                 alone = self.read(Holds("=", tree, tree))
                 shapes = [v.shape for v in t.free_variables(alone.stated) if v.name == name] if alone else []
                 if any(len(shape) == 2 and shape[0] != shape[1] for shape in shapes):
-                    return letter_of(name) not in ("X", r"\Phi", "Z") and self._is_bilinear(name, condition)
+                    return letter_of(name) not in _DESIGNS and self._is_bilinear(name, condition)
         return True
 
     def _is_bilinear(self, name: str, condition: Condition) -> bool:
@@ -137,6 +154,14 @@ class Judge:
         judgement = self.judge(holds, Stance("assume"))
         return judgement if judgement.step.verdict == "proved" else None
 
+    def proof(self, condition: Condition, barred: Iterable[Fact]) -> Judgement | None:
+        """A proof if there is one, with no search for excuses or repairs."""
+        try:
+            outcome = within(self.time_limit, lambda: Trial(condition, self.scope, self.far).run(list(barred)))
+        except (OutOfTime, RecursionError, Disagreement):
+            return None
+        return _held(outcome) if outcome.status == "holds" else None
+
     def well_formed(self, condition: Condition, message: str) -> Judgement:
         """The verdict on what is taken as given: `assumed`, if it can be read and its shapes fit."""
         try:
@@ -147,11 +172,7 @@ class Judge:
             return noted("unread", str(error))
         except Clash as clash:
             relaxed = self.read(condition, relaxed=True)
-            return (
-                noted("assumed", message, relaxed)
-                if relaxed
-                else noted("unread", f"no shapes were found that fit: {clash}")
-            )
+            return noted("assumed", message, relaxed) if relaxed else noted("unread", f"{NO_SHAPES}: {clash}")
 
     def claim(self, condition: Condition) -> t.Claim | None:
         """The best reading with the stated assumptions."""
@@ -164,6 +185,23 @@ class Judge:
             return next(readings(condition, self.scope, self.far, list(facts), relaxed=relaxed))
         except (Clash, Unread):
             return None
+
+
+def _is_botched(reading: Reading, stance: Stance) -> bool:
+    meant = stance.role not in ("assume", "case", "constraint") and stance.delimited and not stance.hedged
+    if not meant or reading.doubts:
+        return False
+    symbols = quantities(reading.stated)
+    earlier = tuple(prop for prop, fact in reading.facts.items() if fact.recent and quantities(prop) == symbols)
+    rearranged = stance.role == "follows" and earlier and is_near_miss(t.Claim(reading.stated, tuple(reading.facts)))
+    return bool(rearranged) or is_near_miss(t.Claim(reading.stated))
+
+
+def _is_transposed(name: str, condition: Condition) -> bool:
+    """Whether the step has XᵀX or XXᵀ, which nobody writes for a symmetric X."""
+    runs = (node.factors for node in walk(*condition.trees) if isinstance(node, s.Product))
+    pairs = (pair for run in runs for pair in pairwise(run) if names(*pair) == {name})
+    return any(s.Script(a, None, TOP) == b or s.Script(b, None, TOP) == a for a, b in pairs)
 
 
 def _internal(error: Exception) -> Judgement:

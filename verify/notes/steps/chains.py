@@ -188,6 +188,9 @@ class Chains:
             return None
         other = s.Sum((("-", bracketed(second[1])),)) if opposite else second[1]
         same = self.judge.identity(Holds("=", first[1], other))
+        if same is None and first[0].kind.startswith("arg") and isinstance(first[0].under, Atom):
+            nabla = s.Script(s.Mark("nabla"), first[0].under)  # A constant term moves no optimum.
+            same = self.judge.identity(Holds("=", *(s.Product((nabla, bracketed(x))) for x in (first[1], other))))
         return same or noted("unread", "the two objectives are not shown to be equal, and optima are not compared")
 
     def _is_update(self, left: s.Node, right: s.Node, head: Head | None, kind: str) -> bool:

@@ -25,6 +25,8 @@ class Context:
     delimited: bool = True
     insists: bool = False
     """Whether the words say that it always holds."""
+    supposed: bool = False
+    """Whether an "if" stands before it in its sentence, or beside it."""
     named: tuple[Atom, ...] = ()
     """The lone symbols before it in its sentence, such as the w of "differentiate in w"."""
 

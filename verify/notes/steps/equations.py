@@ -1,11 +1,13 @@
 """An equation with a lone symbol on one side: a definition, a solution, or a claim about what is defined."""
 
+import re
 from dataclasses import replace
 
 from verify.findings import Step
 from verify.notes import definitions as forms
 from verify.notes.declarations import components
 from verify.notes.definitions import Head
+from verify.notes.inference.usage import KERNELS
 from verify.notes.judging.verdicts import Judgement, noted
 from verify.notes.ledger import unknown_name
 from verify.notes.notation.atoms import Atom, atoms, letter_of, names, shown
@@ -15,6 +17,9 @@ from verify.notes.steps.context import GIVEN, Context, Thread
 from verify.notes.steps.relations import Relations
 from verify.notes.syntax import tree as s
 from verify.notes.wording import cues
+
+_SMALL_REPAIR = re.compile(r"^(?!off by a factor).*\b(?:sign|factor|transpose|order|index|indices)\b")
+"""A whole cost may well be rescaled, or gain a term or a power; but nobody redefines it by one sign."""
 
 
 class Equations:
@@ -100,7 +105,9 @@ class Equations:
                 self.scope.definitions[head.atom.name][head.atom.key, True] = head.defined_as(holds.right, False)
             return judgement
         closed = context.plain and (judgement.reading is None or judgement.reading.declared)
-        if step.verdict == "refuted" and (closed or _is_slip(step, context)):
+        if step.verdict == "refuted" and (closed or _is_slip(step, context, head)):
+            if old is not None and old.head == head.atom and head.parameters in (None, old.parameters):
+                self.relations.botched = old, replace(old, body=holds.right)
             return judgement
         if forms.is_circular(head, holds.right, self.scope) or forms.is_numeric(holds.right):
             return judgement if step.verdict != "refuted" else noted("assumed", "taken as a condition")
@@ -136,11 +143,11 @@ def _is_equation(fact: Fact) -> bool:
     return isinstance(fact.condition, Holds) and fact.condition.sign == "="
 
 
-def _is_slip(step: Step, context: Context) -> bool:
+def _is_slip(step: Step, context: Context, head: Head) -> bool:
     """Whether a false equation for a defined symbol is a botched rewriting of it, and no new definition."""
-    if cues.VARIANT.search(context.lead) or context.role in GIVEN:
+    if cues.VARIANT.search(context.lead) or context.role in GIVEN or context.supposed:
         return False
-    rescaled = step.repair is not None and step.repair.message.startswith("off by a factor")
-    near = step.repair is not None and not rescaled
+    near = step.repair is not None and bool(_SMALL_REPAIR.search(step.repair.message))
     derived = context.role == "follows" and not cues.DEFINES.search(context.lead)
-    return near or derived or bool(cues.REWRITES.search(context.lead))
+    family = len(head.parameters or ()) == 2 and head.atom.name in KERNELS  # One kernel after another.
+    return ((near or derived) and not family) or bool(cues.REWRITES.search(context.lead))

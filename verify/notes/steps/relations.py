@@ -8,7 +8,7 @@ from verify.notes.judging.excuses import Stance
 from verify.notes.judging.verdicts import Judge, Judgement, noted
 from verify.notes.ledger import Ledger, unknown_name
 from verify.notes.notation.atoms import Atom, Run, atoms, is_zero, items, names, walk
-from verify.notes.scope import Condition, Declaration, Fact, Holds
+from verify.notes.scope import Condition, Declaration, Definition, Fact, Holds, Joined
 from verify.notes.steps.context import GIVEN, Context, Thread
 from verify.notes.syntax import tree as s
 from verify.refuter import stands
@@ -24,6 +24,10 @@ class Relations:
         """The variable whose derivative was last set to zero."""
         self.last: Condition | None = None
         """What the latest step said."""
+        self.botched: tuple[Definition, Definition] | None = None
+        """A definition, and the refuted rewriting of it from which the page may go on."""
+        self._slip: Holds | None = None
+        """The latest step, if it was refuted or carried a slip forward."""
 
     def relation(self, holds: Holds, thread: Thread, context: Context, solves: str | None = None) -> Judgement:
         scope, role = self.scope, context.role
@@ -56,7 +60,7 @@ class Relations:
                 firm = role == "given" and holds.sign != "=" and not thread.links
                 self.ledger.assume(holds, firm=firm, passing=role == "case", solves=solves)
         elif (verdict in ("unread", "assumed") and not thread.differentiates) or thread.spoilt:
-            scope.doubt(names(*holds.trees) - set("ijk"))
+            scope.doubt(names(*holds.trees) - set("ijk"), lasting=thread.spoilt and thread.differentiates)
         return judgement
 
     def _each(self, holds: Holds, thread: Thread, context: Context) -> Judgement:
@@ -111,9 +115,30 @@ class Relations:
         barred = [f for f in facts if not f.firm and f.solves and generic and self._is_at_issue(f, thread)]
         barred += [fact for fact in facts if thread is None and fact.condition in self.argued and not fact.firm]
         judgement = self._once(self.judge.judge(condition, stance, barred), condition)
+        slip, self._slip = self._slip, None
+        if judgement.step.verdict == "refuted" and judgement.reading and isinstance(condition, Holds):
+            self._slip = condition
+            if thread is not None and not thread.links:
+                judgement = self._carried(condition, slip, stance, barred) or judgement
         if judgement.step.verdict == "proved" and judgement.reading and not self.scope.shaped_like_variable:
             self.scope.shaped_like_variable = _shows_layout(judgement.reading.claim)
         return judgement
+
+    def _carried(self, holds: Holds, slip: Holds | None, stance: Stance, barred: list[Fact]) -> Judgement | None:
+        """The verdict on a false step that only works on from a refuted one."""
+        scope, found = self.scope, None
+        if self.botched is not None and scope.definition(self.botched[0].head) is self.botched[0]:
+            with scope.supposing(self.botched[1]):
+                found = self.judge.proof(holds, barred)
+        if found is None and slip is not None and slip.sign == holds.sign == "=" and not stance.differentiates:
+            soft = [fact for fact in scope.relevant([*slip.trees, *holds.trees], soft=True) if not fact.firm]
+            same = scope.mentioned(slip.trees) == scope.mentioned(holds.trees)
+            found = self.judge.proof(Joined("=>", (slip, holds)), soft) if same else None
+        if found is None:
+            return None
+        conditions = ("the refuted step before it is granted", *found.step.conditions)
+        message = "it follows from a refuted step, and is wrong with it"
+        return Judgement(replace(found.step, verdict="conditional", message=message, conditions=conditions))
 
     def _is_at_issue(self, fact: Fact, thread: Thread | None) -> bool:
         """A derivative is about every point, not just a solution; and an arrow must find its solution itself."""

@@ -36,8 +36,9 @@ _CUES: dict[Role, re.Pattern[str]] = {
         "如果 若 当 或 場合 とき",
     ),
     "given": _words(
-        rf"""where; with(?! respect); for(?: all| any| each| every)?{_END}; given{_END}; since; because; (?:^|(?<=[,(]))\s*as{_END};
-        using{_END}; here; recall\w*; at{_END}; under; wobei; mit; où; avec; donde; onde; где""",
+        rf"""where; with(?! respect); for(?: all| any| each| every)?{_END}; given{_END}; since; because;
+        (?:^|(?<=[,(]))\s*as{_END}; using{_END}; here; recall\w*; at{_END}; under;
+        wobei; mit; où; avec; donde; onde; где""",
         "其中 式中 这里 由于 因为 ここで ただし 여기서",
     ),
     "goal": _words(r"show; prove; verify; check; claim; whether"),
@@ -77,8 +78,9 @@ _LOADED = _words(
     conditions?; hyperplanes?; boundary; margins?; separa\w+; classif\w+; support vectors?; eigen\w+; singular values?;
     equations?; system; model; need; want; must; should; requir\w+; kkt; slackness; fixed point; converge\w*;
     cent(?:e?red|ering|ring); zero.mean; standardi[sz]ed; normali[sz]ed; whitened; orthogonal\w*; perpendicular;
-    project\w+; span; null ?space; sorted; ordered; probabilit\w+; distribut\w+; independent; commut\w+; lies?; equal to;
-    same; identical; interpolat\w+; perfect\w*; exact\w*; small; large; bounded; convex; concave; lipschitz; update\w*"""
+    project\w+; span; null ?space; sorted; ordered; probabilit\w+; distribut\w+; independent; commut\w+; lies?;
+    equal to; same; identical; interpolat\w+; perfect\w*; exact\w*; small; large; bounded; convex; concave;
+    lipschitz; update\w*"""
 )
 """Words that can put a condition on the symbols."""
 

@@ -169,7 +169,9 @@ def _describe(said: Said, node: s.Node, words: str, objects: list[Mention], scop
 
     sizes = _shape(words, objects, following)
     if isinstance(subject, Atom) and sizes is not None and subject.name != "I":
-        whole = bool(re.search(r"positive integer|natural number", words))
+        chain = said.mention.chain
+        from_one = [sign.kind for sign in chain.signs] == [">="] and (integer(chain.sides[1].tree) or 0) > 0
+        whole = bool(re.search(r"positive integer|natural number", words) or (from_one and "integer" in words))
         spans = (
             ((run.low, run.high),) if run else tuple(scope.spans.get(getattr(i, "name", "")) for i in subject.indices)
         )
@@ -211,6 +213,7 @@ def _shape(words: str, objects: list[Mention], following: Following) -> tuple[s.
         dimension = _tree(objects[0]) if re.search(rf"{SLOT}\s*-?\s*(?:dimensional|vector)", words) else None
         return (following("length|size|dimension") or dimension,)
     scalar = r"\b(?:scalars?|(?:real|natural|positive|non-?negative) (?:numbers?|reals?|integers?|constants?)|reals)\b"
+    scalar += r"|\ban integer\b"
     return () if re.search(scalar, words) or re.fullmatch(r"\s*(?:be|is|are) real\s*", words) else None
 
 
@@ -260,6 +263,8 @@ def _of_matrix(matrix: s.Node, words: str, rank: s.Node | None, declared: Declar
         yield Has(signed, "definite")
     if says(r"(?<!non-)\binvertible|non-?singular|\bregular\b"):
         yield Has(matrix, "invertible")
+    if says(r"positive determinant"):
+        yield Holds(">", s.Product((s.Name("det"), grouped)), _ZERO)
     if says(r"(?<!off-)\bdiagonal\b(?! (?:entr|elem|of))") and not says(
         r"(?:zero|unit|its|the) diagonal(?! matrix)|block"
     ):
