@@ -53,7 +53,13 @@ equal("outer products", total(i, outer(Xi, Xi)), G, N * G)
 equal("features", features(plane, 2) @ features(other, 2), (plane @ other) ** 2, plane @ other)
 equal("numbers", features(vector(4, 9), 2) @ features(vector(3, 3), 2), 1521, 1520)
 equal("blocks", t.Concat((w, vector(b))) @ t.Concat((u, vector(1))), w @ u + b, w @ u + N * b)
-equal("small inverse", inv(vector(vector(a, b), vector(0, a))), vector(vector(a, -b), vector(0, a)) / a**2, vector(vector(a, b), vector(0, a)) / a**2, lt(0, a))
+equal(
+    "small inverse",
+    inv(vector(vector(a, b), vector(0, a))),
+    vector(vector(a, -b), vector(0, a)) / a**2,
+    vector(vector(a, b), vector(0, a)) / a**2,
+    lt(0, a),
+)
 needs("symmetric", eq(x @ A @ y, y @ A @ x), symmetric(A))
 needs("symmetric by entries", eq(A, T(A)), every(i, every(j, eq(at(A, i, j), at(A, j, i)))))
 needs("diagonal", eq(x @ A @ x, total(i, at(A, i, i) * xi**2)), t.Is(A, "diagonal"))
@@ -67,10 +73,32 @@ equal("variance", total(i, (xi - mean) ** 2), x @ x - N * mean**2, x @ x - mean*
 equal("all pairs", total(i, total(j, (xi - xj) ** 2)), 2 * N * (x @ x) - 2 * total(i, xi) ** 2, 2 * N * (x @ x))
 equal("shift", total(i, at(x, i + 1), 0, N - 1), total(i, xi), total(i, xi, 1, N - 1))
 equal("reverse", total(i, at(x, N + 1 - i)), total(i, xi), total(i, xi, 2))
-equal("telescope", total(i, at(longer, i + 1) - at(longer, i)), at(longer, N + 1) - at(longer, 1), at(longer, N) - at(longer, 1))
-equal("split", total(i, xi), total(i, xi, 1, k) + total(i, xi, k + 1), total(i, xi, 1, k) + total(i, xi, k), le(1, k), le(k, N))
-equal("triangle", total(i, xi) ** 2, x @ x + 2 * total(i, total(j, xi * xj, i + 1)), x @ x + total(i, total(j, xi * xj, i + 1)))
-equal("swap a triangle", total(i, total(j, at(A, i, j), 1, i)), total(j, total(i, at(A, i, j), j)), total(j, total(i, at(A, i, j), j + 1)))
+equal(
+    "telescope",
+    total(i, at(longer, i + 1) - at(longer, i)),
+    at(longer, N + 1) - at(longer, 1),
+    at(longer, N) - at(longer, 1),
+)
+equal(
+    "split",
+    total(i, xi),
+    total(i, xi, 1, k) + total(i, xi, k + 1),
+    total(i, xi, 1, k) + total(i, xi, k),
+    le(1, k),
+    le(k, N),
+)
+equal(
+    "triangle",
+    total(i, xi) ** 2,
+    x @ x + 2 * total(i, total(j, xi * xj, i + 1)),
+    x @ x + total(i, total(j, xi * xj, i + 1)),
+)
+equal(
+    "swap a triangle",
+    total(i, total(j, at(A, i, j), 1, i)),
+    total(j, total(i, at(A, i, j), j)),
+    total(j, total(i, at(A, i, j), j + 1)),
+)
 equal("pairs once", total(i, total(j, (xi - xj) ** 2, i + 1)), N * (x @ x) - total(i, xi) ** 2, N * (x @ x))
 equal("off the diagonal", total(i, total(j, when(ne(i, j), xi * xj))), total(i, xi) ** 2 - x @ x, total(i, xi) ** 2)
 equal("all but one", total(j, when(ne(j, k), log(xj))), total(j, log(xj)) - log(at(x, k)), total(j, log(xj)), lt(0, x))
@@ -79,10 +107,28 @@ equal("cubes", total(i, i**3), total(i, i) ** 2, total(i, i**2))
 equal("geometric", total(i, a**i, 0, N - 1), (1 - a**N) / (1 - a), (1 - a ** (N + 1)) / (1 - a), ne(a, 1))
 equal("fractions", total(i, 1 / (i * (i + 1))), N / (N + 1), 1 / (N + 1))
 pair("empty range", eq(total(i, 1, 2), N - 1), eq(total(i, 1, 3), N - 2))
-equal("running mean", total(i, at(longer, i), 1, N + 1), total(i, at(longer, i)) + at(longer, N + 1), total(i, at(longer, i)))
+equal(
+    "running mean",
+    total(i, at(longer, i), 1, N + 1),
+    total(i, at(longer, i)) + at(longer, N + 1),
+    total(i, at(longer, i)),
+)
 equal("log of a product", log(product(i, a * exp(-xi))), N * log(a) - total(i, xi), log(a) - total(i, xi), lt(0, a))
-equal("likelihood", log(product(i, pi**yi * (1 - pi) ** (1 - yi))), total(i, yi * log(pi) + (1 - yi) * log(1 - pi)), total(i, yi * log(pi)), lt(0, p), lt(p, 1))
-equal("Gaussian likelihood", log(product(i, exp(-(xi**2) / (2 * s**2)) / sqrt(2 * t.Pi() * s**2))), -N * log(2 * t.Pi()) / 2 - N * log(s) - x @ x / (2 * s**2), -N * log(s) - x @ x / (2 * s**2), lt(0, s))
+equal(
+    "likelihood",
+    log(product(i, pi**yi * (1 - pi) ** (1 - yi))),
+    total(i, yi * log(pi) + (1 - yi) * log(1 - pi)),
+    total(i, yi * log(pi)),
+    lt(0, p),
+    lt(p, 1),
+)
+equal(
+    "Gaussian likelihood",
+    log(product(i, exp(-(xi**2) / (2 * s**2)) / sqrt(2 * t.Pi() * s**2))),
+    -N * log(2 * t.Pi()) / 2 - N * log(s) - x @ x / (2 * s**2),
+    -N * log(s) - x @ x / (2 * s**2),
+    lt(0, s),
+)
 equal("last factor", product(i, xi), product(i, xi, 1, N - 1) * at(x, N), product(i, xi, 1, N - 1))
 equal("powers", a**N * a**D, a ** (N + D), a ** (N * 2))
 
@@ -99,13 +145,43 @@ equal("trace", d(tr(A) + 1, A), IN, 0)
 equal("trace of a product", d(tr(K @ A @ K @ B), K), T(A @ K @ B + B @ K @ A), 2 * T(B @ K @ A))
 equal("log det", d(log(det(A)), A), T(inv(A)), inv(A), lt(0, det(A)))
 equal("log det of a Gram matrix", d(log(det(G)), X), 2 * (X @ inv(G)), X @ inv(G), full_rank(X))
-equal("noise level", d(log(det(K + s**2 * IN)), s), 2 * s * tr(inv(K + s**2 * IN)), tr(inv(K + s**2 * IN)), psd(K), lt(0, s))
-equal("inverse", d(inv(A + s * B), s), -(inv(A + s * B) @ B @ inv(A + s * B)), -(inv(A + s * B) @ inv(A + s * B) @ B), regular(A + s * B))
+equal(
+    "noise level",
+    d(log(det(K + s**2 * IN)), s),
+    2 * s * tr(inv(K + s**2 * IN)),
+    tr(inv(K + s**2 * IN)),
+    psd(K),
+    lt(0, s),
+)
+equal(
+    "inverse",
+    d(inv(A + s * B), s),
+    -(inv(A + s * B) @ B @ inv(A + s * B)),
+    -(inv(A + s * B) @ inv(A + s * B) @ B),
+    regular(A + s * B),
+)
 equal("norm", d(norm(w), w), w / norm(w), w, ne(w, 0))
-equal("Rayleigh", d(x @ A @ x / (x @ x), x), 2 * (A @ x - (x @ A @ x / (x @ x)) * x) / (x @ x), 2 * (A @ x) / (x @ x), symmetric(A), ne(x, 0))
+equal(
+    "Rayleigh",
+    d(x @ A @ x / (x @ x), x),
+    2 * (A @ x - (x @ A @ x / (x @ x)) * x) / (x @ x),
+    2 * (A @ x) / (x @ x),
+    symmetric(A),
+    ne(x, 0),
+)
 equal("at a point", t.At(d(sq(w), w), w, u + v), 2 * (u + v), 2 * w)
-equal("Gaussian", d(exp(-lam * sq(w - u)), w), -2 * lam * exp(-lam * sq(w - u)) * (w - u), 2 * lam * exp(-lam * sq(w - u)) * (w - u))
-equal("chain rule", d(t.Call("f", (X @ w,)), w), T(X) @ t.At(d(t.Call("f", (x,)), x), x, X @ w), T(X) @ d(t.Call("f", (x,)), x))
+equal(
+    "Gaussian",
+    d(exp(-lam * sq(w - u)), w),
+    -2 * lam * exp(-lam * sq(w - u)) * (w - u),
+    2 * lam * exp(-lam * sq(w - u)) * (w - u),
+)
+equal(
+    "chain rule",
+    d(t.Call("f", (X @ w,)), w),
+    T(X) @ t.At(d(t.Call("f", (x,)), x), x, X @ w),
+    T(X) @ d(t.Call("f", (x,)), x),
+)
 equal("mixed partials", d(t.Call("f", (a, b)), a, b), d(t.Call("f", (a, b)), b, a), d(t.Call("f", (a, b)), a, a))
 equal("symbolic degree", d((w @ u + c) ** P, w), P * (w @ u + c) ** (P - 1) * u, P * (w @ u + c) ** P * u)
 fitted = total(j, at(w, j) * xi ** (j - 1), 1, D) - yi
@@ -124,12 +200,35 @@ equal("ridge commutes", inv(G + lam * ID) @ G, G @ inv(G + lam * ID), ID, lt(0, 
 equal("scaled ridge", inv(G / N + lam * ID), N * inv(G + N * lam * ID), inv(G + N * lam * ID), lt(0, lam))
 equal("resolvent", inv(A) - inv(B), inv(A) @ (B - A) @ inv(B), inv(A) @ (A - B) @ inv(B), regular(A), regular(B))
 small = inv(C) + V @ inv(A) @ U
-equal("Woodbury", inv(A + U @ C @ V), inv(A) - inv(A) @ U @ inv(small) @ V @ inv(A), inv(A) + inv(A) @ U @ inv(small) @ V @ inv(A), regular(A), regular(C), regular(small))
+equal(
+    "Woodbury",
+    inv(A + U @ C @ V),
+    inv(A) - inv(A) @ U @ inv(small) @ V @ inv(A),
+    inv(A) + inv(A) @ U @ inv(small) @ V @ inv(A),
+    regular(A),
+    regular(C),
+    regular(small),
+)
 update = inv(A) @ outer(x, y) @ inv(A)
-equal("Sherman-Morrison", inv(A + outer(x, y)), inv(A) - update / (1 + y @ inv(A) @ x), inv(A) - update, regular(A), ne(1 + y @ inv(A) @ x, 0))
-equal("determinant lemma", det(A + outer(x, y)), det(A) * (1 + y @ inv(A) @ x), det(A) * (1 + x @ inv(A) @ y), regular(A))
+equal(
+    "Sherman-Morrison",
+    inv(A + outer(x, y)),
+    inv(A) - update / (1 + y @ inv(A) @ x),
+    inv(A) - update,
+    regular(A),
+    ne(1 + y @ inv(A) @ x, 0),
+)
+equal(
+    "determinant lemma", det(A + outer(x, y)), det(A) * (1 + y @ inv(A) @ x), det(A) * (1 + x @ inv(A) @ y), regular(A)
+)
 equal("Sylvester", det(IN + U @ V), det(ID + V @ U), 1 + det(V @ U))
-equal("log det of a ridge", log(det(X @ T(X) + lam * IN)), log(det(G + lam * ID)) + (N - D) * log(lam), log(det(G + lam * ID)), lt(0, lam))
+equal(
+    "log det of a ridge",
+    log(det(X @ T(X) + lam * IN)),
+    log(det(G + lam * ID)) + (N - D) * log(lam),
+    log(det(G + lam * ID)),
+    lt(0, lam),
+)
 equal("determinant of a product", det(a * (A @ T(B))), a**N * det(A) * det(B), a * det(A) * det(B))
 equal("log det of an inverse", log(det(inv(A))), -log(det(A)), log(det(A)), pd(A))
 
@@ -140,16 +239,43 @@ equal("logit", log(sigmoid(a) / (1 - sigmoid(a))), a, -a)
 chance = sigmoid(Xi @ w + b)
 entropy = -total(i, yi * log(chance) + (1 - yi) * log(1 - chance))
 equal("cross-entropy", d(entropy, w), total(i, (chance - yi) * Xi), total(i, (yi - chance) * Xi))
-equal("logistic Hessian", d(entropy, w, w), total(i, chance * (1 - chance) * outer(Xi, Xi)), total(i, chance * outer(Xi, Xi)))
+equal(
+    "logistic Hessian",
+    d(entropy, w, w),
+    total(i, chance * (1 - chance) * outer(Xi, Xi)),
+    total(i, chance * outer(Xi, Xi)),
+)
 margin_loss = total(i, log(1 + exp(-yi * (Xi @ w))))
-equal("logistic margin", d(margin_loss, w), -total(i, yi * Xi / (1 + exp(yi * (Xi @ w)))), -total(i, Xi / (1 + exp(Xi @ w))), labels(y))
+equal(
+    "logistic margin",
+    d(margin_loss, w),
+    -total(i, yi * Xi / (1 + exp(yi * (Xi @ w)))),
+    -total(i, Xi / (1 + exp(Xi @ w))),
+    labels(y),
+)
 needs("label in an exponent", eq(d(log(1 + exp(-b * a)), a, a), exp(a) / (1 + exp(a)) ** 2), labels(b))
-needs("zero-one label", eq(b * log(sigmoid(a)) + (1 - b) * log(sigmoid(-a)), log(sigmoid((2 * b - 1) * a))), labels(b, (0, 1)))
-equal("softmax", d(at(softmax, i), at(x, j)), at(softmax, i) * (delta(i, j) - at(softmax, j)), at(softmax, i) * (1 - at(softmax, j)))
+needs(
+    "zero-one label",
+    eq(b * log(sigmoid(a)) + (1 - b) * log(sigmoid(-a)), log(sigmoid((2 * b - 1) * a))),
+    labels(b, (0, 1)),
+)
+equal(
+    "softmax",
+    d(at(softmax, i), at(x, j)),
+    at(softmax, i) * (delta(i, j) - at(softmax, j)),
+    at(softmax, i) * (1 - at(softmax, j)),
+)
 needs("distinct classes", eq(d(at(softmax, i), at(x, j)), -at(softmax, i) * at(softmax, j)), ne(i, j))
 needs("softmax loss", eq(d(-(y @ log(softmax)), x), softmax - y), eq(total(i, yi), 1))
 equal("log-sum-exp", log(total(i, exp(xi - c))) + c, lse, lse + c)
-equal("widths", exp(-a / s**2) * exp(-a / c**2), exp(-a / (s**2 * c**2 / (s**2 + c**2))), exp(-a / (s**2 + c**2)), lt(0, s), lt(0, c))
+equal(
+    "widths",
+    exp(-a / s**2) * exp(-a / c**2),
+    exp(-a / (s**2 * c**2 / (s**2 + c**2))),
+    exp(-a / (s**2 + c**2)),
+    lt(0, s),
+    lt(0, c),
+)
 equal("root of a square", sqrt(a**2), mod(a), a)
 equal("log of a square", log(a**2), 2 * log(mod(a)), log(mod(a)), ne(a, 0))
 needs("rescale", eq((c * w @ u + c * b) / norm(c * w), (w @ u + b) / norm(w)), lt(0, c), ne(w, 0))
@@ -162,7 +288,12 @@ lagrangian = sq(weights) / 2 - total(i, pi * (yi * (weights @ Xi + b) - 1))
 dual = total(i, pi) - total(i, total(j, pi * at(p, j) * yi * yj * (Xi @ Xj))) / 2
 needs("dual", eq(lagrangian, dual), eq(p @ y, 0), labels(y))
 needs("labels", eq(total(i, (1 - yi * xi) ** 2), sq(y - x)), every(i, labels(yi)))
-pair("labels in part of the range", Implies(le(2, N), eq(at(y, 2) ** 2, 1)), eq(at(y, 1) ** 2, 1), every(i, labels(yi), 2))
+pair(
+    "labels in part of the range",
+    Implies(le(2, N), eq(at(y, 2) ** 2, 1)),
+    eq(at(y, 1) ** 2, 1),
+    every(i, labels(yi), 2),
+)
 needs("normal equations", eq(loss, y @ y - sq(X @ w)), eq(G @ w, T(X) @ y))
 needs("eigenvector", eq(A @ A @ x, lam**2 * x), eq(A @ x, lam * x))
 needs("unit vector", eq(x @ A @ x, lam), eq(norm(x), 1), eq(A @ x, lam * x))
@@ -175,22 +306,48 @@ equal("intercept", b, a - w @ u, 1 - w @ u, labels(a), eq(a * (w @ u + b), 1))
 needs("inside a function", eq(exp(b * (p @ y) + a), exp(a)), eq(p @ y, 0))
 
 # Solving
-pair("least squares", Iff(eq(d(loss, w), 0), eq(w, inv(G) @ T(X) @ y)), Iff(eq(d(loss, w), 0), eq(w, T(X) @ y)), full_rank(X))
+pair(
+    "least squares",
+    Iff(eq(d(loss, w), 0), eq(w, inv(G) @ T(X) @ y)),
+    Iff(eq(d(loss, w), 0), eq(w, T(X) @ y)),
+    full_rank(X),
+)
 stationary = eq(lam * w, T(X) @ (y - X @ w))
-pair("dual ridge", Iff(stationary, eq(w, T(X) @ inv(X @ T(X) + lam * IN) @ y)), Iff(stationary, eq(w, T(X) @ inv(X @ T(X) + IN) @ y)), lt(0, lam))
+pair(
+    "dual ridge",
+    Iff(stationary, eq(w, T(X) @ inv(X @ T(X) + lam * IN) @ y)),
+    Iff(stationary, eq(w, T(X) @ inv(X @ T(X) + IN) @ y)),
+    lt(0, lam),
+)
 line = total(i, (a + b * xi - yi) ** 2)
 spread = N * (x @ x) - total(i, xi) ** 2
 both = t.And((eq(d(line, a), 0), eq(d(line, b), 0)))
 slope = (N * (x @ y) - total(i, xi) * total(i, yi)) / spread
-pair("straight line", Iff(both, t.And((eq(b, slope), eq(a, total(i, yi) / N - b * mean)))), Implies(both, eq(b, -slope)), ne(spread, 0))
+pair(
+    "straight line",
+    Iff(both, t.And((eq(b, slope), eq(a, total(i, yi) / N - b * mean)))),
+    Implies(both, eq(b, -slope)),
+    ne(spread, 0),
+)
 needs("cancel", Implies(eq(a * b, a * c), eq(b, c)), ne(a, 0))
 needs("cancel a matrix", Implies(eq(A @ x, A @ y), eq(x, y)), regular(A))
 pair("zero norm", Iff(eq(norm(x - y), 0), eq(x, y)), Iff(eq(total(i, xi - yi), 0), eq(x, y)))
 pair("null space", Iff(eq(G @ w, 0), eq(X @ w, 0)), Iff(eq(G @ w, 0), eq(w, 0)))
 pair("zero product", Iff(eq(a * b, 0), t.Or((eq(a, 0), eq(b, 0)))), Iff(eq(a * b, 0), eq(a, 0)))
 needs("square root", Iff(eq(a**2, b**2), eq(a, b)), le(0, a), le(0, b))
-pair("invert the sigmoid", Iff(eq(b, sigmoid(a)), eq(a, log(b / (1 - b)))), Iff(eq(b, sigmoid(a)), eq(a, log(b))), lt(0, b), lt(b, 1))
-pair("take logs", Iff(eq(exp(2 * a), b + 1), eq(2 * a, log(b + 1))), Iff(eq(exp(2 * a), b + 1), eq(a, log(b + 1))), lt(0, b))
+pair(
+    "invert the sigmoid",
+    Iff(eq(b, sigmoid(a)), eq(a, log(b / (1 - b)))),
+    Iff(eq(b, sigmoid(a)), eq(a, log(b))),
+    lt(0, b),
+    lt(b, 1),
+)
+pair(
+    "take logs",
+    Iff(eq(exp(2 * a), b + 1), eq(2 * a, log(b + 1))),
+    Iff(eq(exp(2 * a), b + 1), eq(a, log(b + 1))),
+    lt(0, b),
+)
 needs("divide an inequality", Iff(le(c * a, b), le(a, b / c)), lt(0, c))
 pair("threshold", Iff(le(half, sigmoid(a)), le(0, a)), Iff(le(half, sigmoid(a)), lt(0, a)))
 pair("compare norms", Iff(le(norm(x), norm(y)), le(x @ x, y @ y)), Iff(le(norm(x), norm(y)), le(x @ x, x @ y)))
@@ -206,10 +363,16 @@ pair("triangle inequality", le(norm(x - z), norm(x - y) + norm(y - z)), le(sq(x 
 pair("reverse triangle", le(mod(norm(x) - norm(y)), norm(x - y)), le(norm(x - y), mod(norm(x) - norm(y))))
 pair("Young", le(2 * (x @ y), s * sq(x) + sq(y) / s), le(2 * (x @ y), s * sq(x) + s * sq(y)), lt(0, s))
 pair("square of a sum", le(total(i, xi) ** 2, N * (x @ x)), le(total(i, xi) ** 2, 3 * (x @ x)))
-pair("three squares", le(a * b + b * c + c * a, a**2 + b**2 + c**2), le(2 * (a * b + b * c + c * a), a**2 + b**2 + c**2))
+pair(
+    "three squares", le(a * b + b * c + c * a, a**2 + b**2 + c**2), le(2 * (a * b + b * c + c * a), a**2 + b**2 + c**2)
+)
 pair("AM-GM", le(sqrt(a * b), (a + b) / 2), lt(sqrt(a * b), (a + b) / 2), le(0, a), le(0, b))
 needs("weighted variance", le((p @ x) ** 2, total(i, pi * xi**2)), eq(total(i, pi), 1), le(0, p))
-pair("the mean is best", le(total(i, (xi - mean) ** 2), total(i, (xi - c) ** 2)), lt(total(i, (xi - mean) ** 2), total(i, (xi - c) ** 2)))
+pair(
+    "the mean is best",
+    le(total(i, (xi - mean) ** 2), total(i, (xi - c) ** 2)),
+    lt(total(i, (xi - mean) ** 2), total(i, (xi - c) ** 2)),
+)
 needs("chord", le(sq(s * x + (1 - s) * y), s * sq(x) + (1 - s) * sq(y)), le(s, 1), le(0, s))
 needs("tangent plane", le(x @ K @ x + 2 * (K @ x @ (y - x)), y @ K @ y), psd(K))
 needs("optimal", le(loss, sq(X @ u - y)), eq(G @ w, T(X) @ y))
@@ -238,7 +401,13 @@ needs("Gaussian kernel", le(0, form(exp(-lam * sq(Xi - Xj)))), lt(0, lam))
 needs("Schur", psd(A * K), psd(A), psd(K))
 pair("sigmoid kernel", lt(tanh(1) - 2 * tanh(10) + tanh(100), 0), le(0, form(tanh(Xi @ Xj))))
 needs("gap", le(0, total(i, pi * hinge(xi) + (c - pi) * hinge(-xi))), le(p, c), le(0, p))
-needs("weak duality", le(total(i, pi) - sq(weights) / 2, sq(w) / 2), le(0, p), every(i, le(1, yi * (w @ Xi + b))), eq(p @ y, 0))
+needs(
+    "weak duality",
+    le(total(i, pi) - sq(weights) / 2, sq(w) / 2),
+    eq(p @ y, 0),
+    le(0, p),
+    every(i, le(1, yi * (w @ Xi + b))),
+)
 needs("product of bounds", le(a * b, c * s), le(0, a), le(a, c), le(0, b), le(b, s))
 needs("better on the way", lt(sq((1 - s) * u + s * v), sq(u)), le(s, 1), lt(0, s), lt(sq(v), sq(u)))
 pair("exp", le(1 + a, exp(a)), lt(1 + a, exp(a)))

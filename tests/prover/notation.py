@@ -5,11 +5,10 @@ from fractions import Fraction
 from verify import terms as t
 from verify.terms import Det as det  # noqa: F401
 from verify.terms import Inverse as inv  # noqa: F401
-from verify.terms import Norm as norm  # noqa: F401
+from verify.terms import Norm as norm
 from verify.terms import Outer as outer  # noqa: F401
 from verify.terms import Trace as tr  # noqa: F401
 from verify.terms import Transpose as T  # noqa: F401
-
 
 N, D, P = (t.Var(name, kind="size") for name in "NDP")
 i, j, k, m = (t.Var(name, kind="index") for name in "ijkm")
@@ -26,7 +25,10 @@ half = Fraction(1, 2)
 
 def _fitted(left, right):
     left, right = t.as_term(left), t.as_term(right)
-    return [t.Fill(side, other.shape) if other.shape and not side.shape else side for side, other in ((left, right), (right, left))]
+    return [
+        t.Fill(side, other.shape) if other.shape and not side.shape else side
+        for side, other in ((left, right), (right, left))
+    ]
 
 
 def eq(left, right):

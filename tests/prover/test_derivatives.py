@@ -73,15 +73,26 @@ def test_it_is_sympy_that_differentiates(monkeypatch):
         calculus._partials.cache_clear()
 
 
-@pytest.mark.parametrize("name", ["least squares", "ridge Hessian", "logistic", "dual Hessian", "softmax Jacobian", "trace"])
+@pytest.mark.parametrize(
+    "name", ["least squares", "ridge Hessian", "logistic", "dual Hessian", "softmax Jacobian", "trace"]
+)
 def test_the_sympy_expression_has_the_same_value(name):
     term, random = derive(IN_MATRIX_FORM[name]), np.random.default_rng(0)
     sizes = {N: 3, D: 2}
-    values = {var: random.integers(1, 4, [sizes[n] for n in var.shape]) / 4 for var in t.free_variables(term) if var not in sizes}
+    values = {
+        var: random.integers(1, 4, [sizes[n] for n in var.shape]) / 4
+        for var in t.free_variables(term)
+        if var not in sizes
+    }
     expression = to_sympy(term).subs({to_sympy(size): n for size, n in sizes.items()}).as_explicit().doit()
     named = {var.name: np.atleast_1d(value).reshape(*value.shape[:1] or (1,), -1) for var, value in values.items()}
-    numbers = {e: named[e.parent.name][int(e.i), int(e.j)] for e in expression.atoms(sympy.matrices.expressions.matexpr.MatrixElement)}
-    got = expression.xreplace(numbers).subs({to_sympy(var): float(value) for var, value in values.items() if not var.shape})
+    numbers = {
+        e: named[e.parent.name][int(e.i), int(e.j)]
+        for e in expression.atoms(sympy.matrices.expressions.matexpr.MatrixElement)
+    }
+    got = expression.xreplace(numbers).subs(
+        {to_sympy(var): float(value) for var, value in values.items() if not var.shape}
+    )
     expected = evaluate(term, values)
     np.testing.assert_allclose(np.array(got, float).reshape(expected.shape), expected)
 
@@ -94,3 +105,14 @@ def test_a_name_is_never_parsed():
 def test_what_sympy_cannot_hold_is_refused():
     with pytest.raises(InputError, match="more than two axes"):
         to_sympy(d(X @ w, X))
+
+
+def test_the_logistic_gradient_does_not_overflow():
+    values = {X: np.array([[1.0], [-1.0]]), y: np.ones(2), w: np.array([1000.0])}
+    with np.errstate(over="ignore"):
+        np.testing.assert_allclose(evaluate(derive(d(logistic, w)), values), [1.0])
+
+
+def test_nested_sums_print_with_indices_of_their_own():
+    names = [index.name for index in to_sympy(x @ A @ x).atoms(sympy.Dummy)]
+    assert len(names) == len(set(names)) == 2

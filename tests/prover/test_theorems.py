@@ -73,7 +73,9 @@ def test_only_the_prover_makes_theorems():
         replace(prove(claim(eq(1, 1))), claim=false)
 
 
-@pytest.mark.parametrize("huge", [(a + b + c + s + 1) ** 900, t.as_term(7) ** 10**12, ((((a**900) ** 900) + 9) ** 900) ** 900])
+@pytest.mark.parametrize(
+    "huge", [(a + b + c + s + 1) ** 900, t.as_term(7) ** 10**12, ((((a**900) ** 900) + 9) ** 900) ** 900]
+)
 def test_huge_terms_are_given_up(huge, monkeypatch):
     monkeypatch.setattr("verify.prover.theorem.WORK", 3_000)
     assert prove(claim(eq(huge, 0))) is None

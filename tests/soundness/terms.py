@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+from flint import arb, ctx
 
 from verify import terms as t
 from verify.terms.numeric import evaluate
@@ -111,9 +112,8 @@ def mutate(random, term):
 
 def somewhere(random, term, change):
     """The term with `change` applied at one place, which is not in an exponent, an entry or a sum."""
-    parts = (
-        [] if isinstance(term, t.Var | t.Reduce) else list(t.children(term))[: 1 if isinstance(term, t.Pow) else None]
-    )
+    closed = t.Var | t.Reduce | t.Entry | t.Build | t.Fill | t.Identity | t.If
+    parts = [] if isinstance(term, closed) else list(t.children(term))[: 1 if isinstance(term, t.Pow) else None]
     if not parts or random.random() < 0.4:
         return change(term)
     chosen = random.choice(parts)
@@ -122,8 +122,6 @@ def somewhere(random, term, change):
 
 def differ(left, right):
     """Whether the terms differ beyond doubt at some random point."""
-    from flint import arb, ctx
-
     rng = np.random.default_rng(0)
     sizes = {n: 4, d: 3}
     balls = np.frompyfunc(lambda number: arb(float(number)), 1, 1)

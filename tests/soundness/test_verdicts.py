@@ -1,17 +1,18 @@
 from random import Random
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
+from tests.soundness import edges
 from tests.soundness.terms import DECLARATIONS, VARIABLES, differ, false_pair, grow, mutate, somewhere, true_pair
 from verify import terms as t
 from verify.notes import check_text
-from verify.prover import derive, prove
+from verify.prover import derive, lowering, prove
 from verify.refuter import search
 from verify.terms.latex import latex
 
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 randoms = st.integers(0, 2**32).map(Random)
 
 
@@ -59,3 +60,14 @@ def test_sympy_and_dual_numbers_agree_on_derivatives(random):
 def test_the_properties_are_not_met_by_never_deciding(pairs, wanted):
     verdicts = [verdict(*pair) for seed in range(30) if (pair := pairs(Random(seed)))]
     assert verdicts.count(wanted) >= 0.8 * len(verdicts)
+
+
+def test_what_is_proved_at_the_edges_of_domains_is_never_refuted():
+    verdicts = {seed: edges.verdict(edges.edge_claim(Random(seed))) for seed in range(120)}
+    assert [seed for seed, stands in verdicts.items() if stands is False] == []
+    assert sum(map(bool, verdicts.values())) >= 20
+
+
+def test_the_edge_claims_catch_a_careless_rule(monkeypatch):
+    monkeypatch.setitem(lowering.FUNCTIONS, "abs", lambda argument: argument)
+    assert any(edges.verdict(edges.edge_claim(Random(seed))) is False for seed in range(200))

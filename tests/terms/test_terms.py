@@ -44,7 +44,7 @@ def test_substitution_does_not_capture_a_bound_index():
     [
         (x @ A @ x / 2, x_ @ a_ @ x_ / 2, r"\frac{1}{2} x^{\top} A x"),
         (x @ X - 2 * w, x_ @ X_ - 2 * w_, r"X^{\top} x - 2 w"),
-        (-(x - A @ x) / s**2, (a_ @ x_ - x_) / 2.25, r"-\frac{1}{s^{2}} \left(x - A x\right)"),
+        (-(x - A @ x) / s**2, (a_ @ x_ - x_) / 2.25, r"-\frac{1}{s^{2}} (x - A x)"),
         (t.Outer(x, w), np.outer(x_, w_), r"x w^{\top}"),
         (t.Transpose(t.Inverse(A)), np.linalg.inv(a_).T, r"A^{-\top}"),
         (t.Diag(x * x) + t.Identity(n), np.diag(x_**2 + 1), None),
@@ -54,7 +54,7 @@ def test_substitution_does_not_capture_a_bound_index():
         (total(s), 4.5, None),
         (t.Build(i, n, t.Build(j, n, t.Entry(X, (i,)) @ t.Entry(X, (j,)))), X_ @ X_.T, None),
         (t.Build(i, n, t.If(t.Relation("=", i, one), s, x_i)), [1.5, *x_[1:]], None),
-        (t.Extreme("max", (t.as_term(0), x)), np.maximum(0, x_), r"\max\left(0, x\right)"),
+        (t.Extreme("max", (t.as_term(0), x)), np.maximum(0, x_), r"\max(0, x)"),
         (t.Concat((t.Stack((one, s)), w)), [1, 1.5, *w_], None),
         (t.Norm(A) + t.Norm(x, "1"), np.linalg.norm(a_) + abs(x_).sum(), r"\|A\|_F + \|x\|_1"),
     ],

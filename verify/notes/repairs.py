@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, islice
+from functools import partial
+from itertools import chain, combinations, islice
 
 from verify import terms as t
 from verify.findings import Repair
 from verify.prover import derive, prove
+from verify.prover.conditions import conditions
 from verify.refuter import search, stands
 from verify.terms.latex import latex
 
@@ -21,11 +23,14 @@ _Guess = tuple[str, t.Claim]
 
 
 def find_repair(claim: t.Claim) -> Repair | None:
-    """The first small change that makes the claim provable."""
+    """The first small change that makes the claim provable, under no condition that it did not need before."""
+    needed = {condition.prop for condition in conditions(claim.statement)}
     plausible = (guess for guess in islice(_guesses(claim), _MOST_GUESSES) if stands(guess[1]))
     for message, mended in islice(plausible, _MOST_PROOFS):
-        if prove(mended) is not None:
-            return Repair(message, None if mended.statement == claim.statement else _shown(mended))
+        theorem = prove(mended)
+        if theorem is not None and needed.issuperset(theorem.conditions):
+            unchanged = _conclusion(mended.statement) in _relations(claim.statement)
+            return Repair(message, None if unchanged else _shown(mended))
     relation = _conclusion(claim.statement)
     if relation is claim.statement and relation is not None and relation.sign == "=":
         for side in filter(_has_derivative, (relation.left, relation.right)):
@@ -33,6 +38,10 @@ def find_repair(claim: t.Claim) -> Repair | None:
             if right is not None and prove(t.Claim(t.Relation("=", side, right), claim.assumptions)) is not None:
                 return Repair("the right derivative is", latex(right))
     return None
+
+
+def _relations(statement: t.Prop) -> list[t.Relation | None]:
+    return [None, *(part for part in t.descendants(statement) if isinstance(part, t.Relation))]
 
 
 def _has_derivative(term: t.Term) -> bool:
@@ -67,13 +76,17 @@ def _concluding(statement: t.Prop, relation: t.Relation) -> t.Prop:
 
 
 def _guesses(claim: t.Claim) -> Iterator[_Guess]:
+    """The likeliest slips come first."""
     relation = _conclusion(claim.statement)
-    changes = _whole_side(claim, relation) if relation else iter(())
-    yield from ((words, replace(claim, statement=_concluding(claim.statement, new))) for words, new in changes)
+
+    def edited(changes: Iterator[tuple[str, t.Relation]]) -> Iterator[_Guess]:
+        return ((words, replace(claim, statement=_concluding(claim.statement, new))) for words, new in changes)
+
+    if relation is not None:
+        yield from edited(chain(_whole_side(claim, relation), _one_part(relation, _transpose, _swap)))
     yield from _with_assumption(claim)
     if relation is not None:
-        changes = _one_part(claim, relation)
-        yield from ((words, replace(claim, statement=_concluding(claim.statement, new))) for words, new in changes)
+        yield from edited(_one_part(relation, _flip_sign, partial(_rescale, _factors(claim)), _shift, _repower))
     if isinstance(claim.statement, t.Iff):
         left, right = claim.statement.left, claim.statement.right
         yield "it holds from left to right only", replace(claim, statement=t.Implies(left, right))
@@ -101,9 +114,18 @@ def _whole_side(claim: t.Claim, relation: t.Relation) -> Iterator[tuple[str, t.R
         return
     yield "the sign is wrong", replace(relation, right=-relation.right)
     ratio = _ratio(claim)
-    for factor in ([t.as_term(ratio)] if ratio else []) + [f for x in _factors(claim) for f in (x, x**-1)]:
+    for factor in ([t.as_term(max(ratio, 1 / ratio, key=abs))] if ratio else []) + _factors(claim):
         words = str(factor.value) if isinstance(factor, t.Num) else f"${latex(factor)}$"
-        yield f"off by a factor of {words}", replace(relation, right=factor * relation.right)
+        for verb, right in (("lacks it", factor * relation.right), ("has it in excess", _over(relation.right, factor))):
+            yield f"off by a factor of {words}: the right side {verb}", replace(relation, right=right)
+
+
+def _over(term: t.Term, factor: t.Term) -> t.Term:
+    """The quotient, with the factor cancelled if it stands in the product."""
+    for k, part in enumerate(term.factors if isinstance(term, t.Mul) else ()):
+        if (inner := _over(part, factor)) != part / factor:
+            return _with_child(term, k, inner)
+    return t.as_term(1) if term == factor else term / factor
 
 
 def _with_assumption(claim: t.Claim) -> Iterator[_Guess]:
@@ -128,18 +150,33 @@ def _words(prop: t.Prop) -> str:
     return f"${latex(prop.matrix)}$ {verb} {prop.quality}"
 
 
-def _one_part(claim: t.Claim, relation: t.Relation) -> Iterator[tuple[str, t.Relation]]:
-    factors = _factors(claim)
-
-    def rescale(term: t.Term) -> Iterator[tuple[str, t.Term]]:
-        for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
-            for factor in factors:
-                for verb, scaled in (("lacks a", factor * part), ("has an extra", part / factor)):
-                    words = f"the term ${latex(_unsigned(part))}$ {verb} factor of ${latex(factor)}$"
-                    yield words, _with_child(term, k, scaled)
-
-    for edit in (_transpose, _flip_sign, _swap, rescale):
+def _one_part(relation: t.Relation, *edits: _Edit) -> Iterator[tuple[str, t.Relation]]:
+    for edit in edits:
         yield from ((words, replace(relation, right=new)) for words, new in _everywhere(relation.right, edit))
+
+
+def _rescale(factors: list[t.Term], term: t.Term) -> Iterator[tuple[str, t.Term]]:
+    for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
+        for factor in factors:
+            for verb, scaled in (("has an extra", _over(part, factor)), ("lacks a", factor * part)):
+                words = f"the term ${latex(_unsigned(part))}$ {verb} factor of ${latex(factor)}$"
+                yield words, _with_child(term, k, scaled)
+
+
+def _shift(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+    if isinstance(term, t.Reduce):
+        for step in (1, -1):
+            low, high = t.canonical_size(term.low + step), t.canonical_size(term.high + step)
+            yield f"${term.index.name}$ should start at ${latex(low)}$", replace(term, low=low)
+            yield f"${term.index.name}$ should end at ${latex(high)}$", replace(term, high=high)
+
+
+def _repower(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+    if isinstance(term, t.Pow) and isinstance(term.exponent, t.Num) and term.exponent.value >= 2:
+        for power in (term.exponent.value - 1, term.exponent.value + 1):
+            yield f"the power of ${latex(term.base)}$ should be {power}", term.base**power if power != 1 else term.base
+    elif isinstance(term, t.Norm):
+        yield f"a square is missing on ${latex(term)}$", term**2
 
 
 def _unsigned(term: t.Term) -> t.Term:
@@ -152,6 +189,8 @@ def _unsigned(term: t.Term) -> t.Term:
 def _flip_sign(term: t.Term) -> Iterator[tuple[str, t.Term]]:
     for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
         yield f"the sign of the term ${latex(_unsigned(part))}$ is wrong", _with_child(term, k, -part)
+    if isinstance(term, t.Apply) and term.function == "exp":
+        yield f"the sign in ${latex(term)}$ is wrong", replace(term, argument=-term.argument)
 
 
 def _transpose(term: t.Term) -> Iterator[tuple[str, t.Term]]:

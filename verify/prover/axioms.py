@@ -2,9 +2,9 @@
 
 SCHUR = "Schur's product theorem: an entrywise product of semidefinite matrices is semidefinite"
 EXPONENTIAL = "the entrywise exponential of a semidefinite matrix is semidefinite"
-TRACE = "the trace of a product of two semidefinite matrices is not negative"
 DETERMINANT = "the determinant of a definite matrix is positive, and that of a semidefinite one is not negative"
 SYLVESTER = "the matrix determinant lemma: det(A + UV) = det A · det(I + VA⁻¹U)"
 CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality, for any semidefinite form"
 EXP = "exp is convex: exp u ≥ exp v · (1 + u − v)"
 LOG = "log is concave: log u ≤ log v + u/v − 1"
+MEAN_VALUE = "the mean value theorem: a function whose derivative is not negative does not fall"

@@ -19,7 +19,9 @@ def by_guard(facts: Facts, poly: Poly, guard: Guard, holds: Judge) -> bool:
         with facts.case(guard=branch, distinct=None if branch else guard.form):
             if not _reachable(facts, guard):
                 continue
-            values = {key: pin for key in poly.symbols if (pin := ranges.pinned(key)) is not None}
+            values = {
+                key: pin for key in {*poly.symbols, *guard.form.symbols} if (pin := ranges.pinned(key)) is not None
+            }
             if branch is not None and ranges.implies(Guard(branch.form, True)):
                 keys = [key for key in branch.form.symbols if abs(branch.form.weight(key)) == 1 and not is_size(key)]
                 values = {keys[-1]: branch.form.solved(keys[-1]).put(values)} | values if keys else values
@@ -96,8 +98,6 @@ def splitting_atom(poly: Poly, inside_only: bool = False) -> Atom | None:
         if atom.kind in ("abs", "sign") or (atom.head.values and not (inside_only and squared)):
             return atom
     return None
-
-
 
 
 def by_zero_factor(facts: Facts, poly: Poly, holds: Judge) -> bool:

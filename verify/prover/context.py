@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from verify import terms as t
-from verify.prover import functions, hypotheses, matrices, sums
+from verify.prover import determinants, functions, hypotheses, matrices, sums
 from verify.prover.algebra import Algebra
 from verify.prover.consequences import is_evident, learn
 from verify.prover.equality import Equality
@@ -13,7 +14,7 @@ from verify.prover.facts import Fact, Facts, Quality
 from verify.prover.ideal import equations
 from verify.prover.indices import Guard, Guards, Index, number, symbol
 from verify.prover.lowering import Lowering, Scope
-from verify.prover.polynomial import Atom, Poly, Sign, Tensor
+from verify.prover.polynomial import Atom, Head, Poly, Sign, Tensor
 from verify.prover.record import Record, Stuck
 from verify.prover.samples import is_plainly_not
 
@@ -42,6 +43,7 @@ class Context:
                 learn(self.facts, fact)
         vectors = [v for v in t.free_variables(*assumed) if v.kind == "real" and len(v.shape) == 1]
         self.facts.vectors += [self.lowering.tensor(vector, {}) for vector in vectors]
+        self._unknowns = [self.lowering.tensor(v, {}) for v in t.free_variables(*assumed) if len(v.shape) in (1, 2)]
 
     def _absorbed(self, prop: t.Prop) -> bool:
         """Build what a hypothesis says of a whole variable, or of indices, into the normal form. True if that is all."""
@@ -164,7 +166,12 @@ class Context:
         if goal.quality in ("symmetric", "diagonal"):
             return self._is_zero(_asymmetry(matrix) if goal.quality == "symmetric" else _off_diagonal(matrix))
         if goal.quality == "invertible":
-            return self.signs.is_invertible(matrix)
+            return self.signs.is_invertible(matrix) or any(
+                self._is_nonzero(Tensor(other)) and cite()
+                for other, cite in determinants.rewritten(
+                    self.facts, matrices.determinant(matrix), self.signs.is_invertible
+                )
+            )
         return self.signs.is_semidefinite(matrix, goal.quality == "definite")
 
     def _is_zero(self, tensor: Tensor) -> bool:
@@ -187,14 +194,14 @@ class Context:
             return
         inverted = [atom for atom in tensor.entry.heads if atom.kind == "inverse"]
         for known in self.facts.qualities:
-            if known.quality == "invertible" and not known.symbols and not known.guards:
+            if known.quality == "invertible" and known.is_plain:
                 if not matrices.inverse(known.matrix).entry.heads.isdisjoint(inverted):
                     yield from _products(known.matrix, tensor)
         for fact in equations(self.facts):
-            for vector in self.facts.vectors if len(fact.symbols) == len(tensor.axes) == 1 else ():
-                matrix = _coefficients(fact, vector)
-                if matrix is not None and vector.entry.heads <= tensor.entry.heads and self.signs.is_invertible(matrix):
-                    yield from _products(matrix, tensor)
+            for unknown in self._unknowns if len(fact.symbols) == len(tensor.axes) else ():
+                for matrix in _coefficients(fact, unknown) if unknown.entry.heads <= tensor.entry.heads else ():
+                    if self.signs.is_invertible(matrix):
+                        yield from _products(matrix, tensor)
 
     def _is_nonzero(self, tensor: Tensor) -> bool:
         if tensor.axes:
@@ -229,19 +236,23 @@ def _products(matrix: Tensor, tensor: Tensor) -> Iterator[Tensor]:
         yield matrices.matmul(tensor, matrix)
 
 
-def _coefficients(fact: Fact, vector: Tensor) -> Tensor | None:
-    """The square matrix M, if the fact reads Mw + b = 0 for this vector variable w."""
-    algebra, unknown = fact.poly.algebra, lone(vector.entry)
-    if unknown is None or sums.limits(fact.symbols[0], fact.guards) != (number(1), vector.sizes[0]):
-        return None
-    linear = algebra.total(part for part in fact.poly.parts() if unknown.head in part.heads)
-    if not linear or any(unknown.head in head.inside for head in linear.heads if head.bodies):
-        return None
+def _coefficients(fact: Fact, unknown: Tensor) -> Iterator[Tensor]:
+    """Guesses at a square matrix M with which the fact reads MW + B = 0 or WM + B = 0, for the variable W."""
+    algebra, atom = fact.poly.algebra, lone(unknown.entry)
+    if atom is None or len(unknown.axes) != len(fact.symbols):
+        return
+    linear = algebra.total(part for part in fact.poly.parts() if atom.head in part.heads)
+    if not linear or any(atom.head in head.inside for head in linear.heads if head.bodies):
+        return
 
-    def column(i: Index, j: Index) -> Poly:
-        def unit(atom: Atom) -> Poly | None:
-            return algebra.bracket(Guard(atom.indices[0] - j, True)) if atom.head == unknown.head else None
+    def entry(place: int, head: Head, i: Index, j: Index) -> Poly:
+        def unit(other: Atom) -> Poly | None:
+            return algebra.bracket(Guard(other.indices[place] - j, True)) if other.head == head else None
 
-        return functions.rebuilt(linear.put({fact.symbols[0]: i}), unit, {unknown.head})
+        return functions.rebuilt(linear.put({fact.symbols[place]: i}), unit, {head})
 
-    return algebra.tensor(vector.sizes * 2, column)
+    for place, size in enumerate(unknown.sizes):
+        if sums.limits(fact.symbols[place], fact.guards) == (number(1), size):
+            matrix = algebra.tensor((size, size), partial(entry, place, atom.head))
+            if set(fact.symbols).isdisjoint(matrix.entry.symbols):
+                yield matrix

@@ -5,6 +5,7 @@ Nothing here is trusted: the result is returned only if it has the normal form o
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import count
 
 from verify import terms as t
@@ -12,8 +13,10 @@ from verify.prover import hypotheses, sums
 from verify.prover.conditions import ONE, ZERO, conditions, index_ranges
 from verify.prover.context import Context
 from verify.prover.indices import Guard, Index, is_size, number, symbol
+from verify.prover.lowering import Lowering
 from verify.prover.polynomial import Atom, Monomial, Network, Poly, Rational, Tensor
 from verify.prover.record import Exhausted, Record, Stuck
+from verify.prover.tidying import tidied
 
 WORK = 200_000
 Piece = tuple[tuple[int, ...], t.Term]
@@ -30,9 +33,21 @@ def derive(term: t.Term, assumptions: Iterable[t.Prop] = ()) -> t.Term | None:
         context = Context(list(hypotheses.flattened(known)), Record(WORK), explicit)
         tensor = context.lowering.tensor(term, {})
         result = _Writer(context, term).tensor(tensor)
-        return result if context.holds(t.Relation("=", term, result)) else None
+        candidates = (tidied(result, partial(_familiar, context.lowering, term)), result)
+        return next((found for found in candidates if context.holds(t.Relation("=", term, found))), None)
     except (Exhausted, Stuck, RecursionError, t.ShapeError):
         return None
+
+
+def _familiar(lowering: Lowering, source: t.Term, term: t.Term) -> t.Term | None:
+    """The first part of the source that has the normal form of the term, and holds no bound variable."""
+    free = set(t.free_variables(source))
+    for part in t.descendants(source) if free >= set(t.free_variables(term)) else ():
+        if isinstance(part, t.Term) and part.shape == term.shape and free >= set(t.free_variables(part)):
+            plain = not any(isinstance(inner, t.Derivative | t.At) for inner in t.descendants(part))
+            if plain and not lowering.difference(t.Relation("=", part, term), {}).entry:
+                return part
+    return None
 
 
 class _Writer:
@@ -197,6 +212,10 @@ class _Writer:
                 whole = t.Entry(whole, tuple(map(self.index, atom.own[:fixed]))) if fixed else whole
                 if whole.shape == tuple(map(self.size, along)):
                     return along, whole
+        if atom.kind == "entry" and len(atom.own) == 2 and (atom.own[0].bare,) == along:
+            whole = self.whole(atom)
+            if along[0] not in atom.own[1].symbols and whole.shape[0] == self.size(along[0]):
+                return along, t.Entry(t.Transpose(whole), (self.index(atom.own[1]),))
         term = self.scalar(atom)
         for key in reversed(along):
             term = t.Build(self.name(key), self.size(key), term)
@@ -258,6 +277,10 @@ def _total(vector: t.Term, ones: t.Term) -> t.Term:
     """The sum of the entries."""
     if isinstance(vector, t.Mul) and len(vector.factors) > 1:
         return (_multiplied(list(vector.factors[:-1])) or ones) @ vector.factors[-1]
+    if isinstance(vector, t.MatMul) and isinstance(vector.right, t.Fill) and vector.right.value == ONE:
+        entries = vector.left.matrix if isinstance(vector.left, t.Transpose) else vector.left
+        if isinstance(entries, t.Mul) and [len(factor.shape) for factor in entries.factors] == [2, 2]:
+            return t.Trace(entries.factors[0] @ _transposed(entries.factors[1]))
     if isinstance(vector, t.Pow) and vector.exponent == t.as_term(2):
         return vector.base @ vector.base
     if isinstance(vector, t.Build) and isinstance(vector.body, t.Entry) and vector.body.indices == (vector.index,) * 2:

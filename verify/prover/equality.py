@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 
-from verify.prover import cases, functions, matrices, sums, tangents, termwise
+from verify.prover import cases, determinants, functions, sums, tangents, termwise
 from verify.prover.factoring import cleared, factored, surds
 from verify.prover.facts import Fact, Facts
 from verify.prover.ideal import equations, ideal_of
 from verify.prover.indices import Guard, symbol
-from verify.prover.polynomial import Atom, Poly, Sign, Tensor
+from verify.prover.polynomial import Poly, Sign, Tensor
 from verify.prover.record import Stuck
 from verify.prover.samples import is_plainly_not
 from verify.prover.signs import Signs
 
 DEEPEST = 3
-SYLVESTER = "the matrix determinant lemma: det(A + UV) = det A · det(I + VA⁻¹U)"
 Tactic = Callable[[Poly, int], bool | None]
 
 
@@ -65,6 +64,7 @@ class Equality:
             self._by_congruence,
             self._by_cases,
             self._by_cells,
+            self._by_inverses,
             self._by_determinants,
             self._by_logarithms,
             self._by_summands,
@@ -153,22 +153,12 @@ class Equality:
         return (cut != goal and self._holds(cut, depth - 1) and self.record.rule("split the ranges of sums")) or None
 
     def _by_determinants(self, goal: Poly, depth: int) -> bool | None:
-        for atom in cases.atoms_within(goal):
-            for value in islice(self._determinant_lemma(atom), 4) if atom.kind == "det" else ():
-                if self._holds(functions.replaced(goal, atom, value), depth - 1):
-                    return self.record.axiom(SYLVESTER)
-        return None
+        others = determinants.rewritten(self.facts, goal, self.signs.is_invertible)
+        return any(self._holds(other, depth - 1) and cite() for other, cite in others) or None
 
-    def _determinant_lemma(self, atom: Atom) -> Iterator[Poly]:
-        algebra, (matrix,) = self.algebra, self.algebra.bodies(atom)
-        for part in matrix.entry.parts():
-            rest = matrix.with_entry(matrix.entry - part)
-            if rest.entry and self.signs.is_invertible(rest):
-                for u, v in matrices.products(matrix.with_entry(part)):
-                    inner = matrices.matmul(v, matrices.matmul(matrices.inverse(rest), u))
-                    unit = matrices.identity(algebra, inner.sizes[0]).at(*map(symbol, inner.axes))
-                    small = inner.with_entry(self._simpler(inner.entry + unit))
-                    yield matrices.determinant(rest) * matrices.determinant(small)
+    def _by_inverses(self, goal: Poly, depth: int) -> bool | None:
+        split = determinants.inverses_split(goal)
+        return (split != goal and self._holds(split, depth - 1) and self.record.rule("(AB)⁻¹ = B⁻¹A⁻¹")) or None
 
     def _by_logarithms(self, goal: Poly, depth: int) -> bool | None:
         for change in (tangents.exponentiated, tangents.logarithmic) if equations(self.facts) else ():

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
+from itertools import count
 from operator import add, mul
 from typing import Any
 
@@ -24,16 +25,20 @@ def to_sympy(term: t.Term) -> Any:
         term = derived
     if len(term.shape) > 2:
         raise InputError("SymPy has no expression for a tensor of symbolic size with more than two axes")
-    return _Exporter({}).whole(term)
+    return _Exporter({}, count(1)).whole(term)
 
 
 class _Exporter:
     """Counts entries from 0, as SymPy's matrices do, while the indices of sums keep their values."""
 
-    def __init__(self, indices: Mapping[t.Var, Any]) -> None:
+    def __init__(self, indices: Mapping[t.Var, Any], numbers: Iterator[int]) -> None:
         import sympy  # It takes a second to load, and most proofs do without it.
 
-        self.sympy, self.indices = sympy, indices
+        self.sympy, self.indices, self.numbers = sympy, indices, numbers
+
+    def bound(self, letter: str) -> Any:
+        """A new index, which also prints unlike every other."""
+        return self.sympy.Dummy(f"{letter}{next(self.numbers)}", integer=True)
 
     def shape(self, term: t.Term) -> list[Any]:
         return [*map(self.whole, term.shape), 1][:2]
@@ -75,7 +80,7 @@ class _Exporter:
                 return sympy.ImmutableMatrix(
                     [[self.entry(row, (n,) * len(row.shape)) for n in columns] for row in items]
                 )
-        at = (sympy.Dummy("i", integer=True), sympy.Dummy("j", integer=True))
+        at = (self.bound("i"), self.bound("j"))
         return sympy.FunctionMatrix(*self.shape(term), sympy.Lambda(at, self.entry(term, at[: len(term.shape)])))
 
     def entry(self, term: t.Term, at: tuple[Any, ...]) -> Any:
@@ -109,7 +114,7 @@ class _Exporter:
             case t.Extreme(which, parts):
                 return (sympy.Max if which == "max" else sympy.Min)(*each(parts))
             case t.MatMul(left, right):
-                k, split = sympy.Dummy("k", integer=True), len(left.shape) - 1
+                k, split = self.bound("k"), len(left.shape) - 1
                 summand = self.entry(left, (*at[:split], k)) * self.entry(right, (k, *at[split:]))
                 return sympy.Sum(summand, (k, 0, whole(right.shape[0]) - 1))
             case t.Outer(left, right):
@@ -121,7 +126,7 @@ class _Exporter:
             case t.Det(matrix):
                 return sympy.Determinant(whole(matrix))
             case t.Norm(argument, "1" | "2" as order):
-                keys = tuple(sympy.Dummy("k", integer=True) for _ in argument.shape)
+                keys = tuple(self.bound("k") for _ in argument.shape)
                 total = self.entry(argument, keys) ** 2 if order == "2" else sympy.Abs(self.entry(argument, keys))
                 for key, size in zip(keys, argument.shape, strict=True):
                     total = sympy.Sum(total, (key, 0, whole(size) - 1))
@@ -135,11 +140,11 @@ class _Exporter:
             case t.Entry(tensor, indices):
                 return self.entry(tensor, (*(whole(index) - 1 for index in indices), *at))
             case t.Reduce("sum" | "prod" as operation, index, low, high, body):
-                key = sympy.Dummy(index.name, integer=True)
-                inner = _Exporter({**self.indices, index: key}).entry(body, at)
+                key = self.bound(index.name)
+                inner = _Exporter({**self.indices, index: key}, self.numbers).entry(body, at)
                 return (sympy.Sum if operation == "sum" else sympy.Product)(inner, (key, whole(low), whole(high)))
             case t.Build(index, _, body):
-                return _Exporter({**self.indices, index: at[0] + 1}).entry(body, at[1:])
+                return _Exporter({**self.indices, index: at[0] + 1}, self.numbers).entry(body, at[1:])
             case t.Stack(items):
                 return sympy.Add(
                     *(sympy.KroneckerDelta(at[0], n) * self.entry(item, at[1:]) for n, item in enumerate(items))

@@ -150,5 +150,3 @@ def surds(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
             if not poly.algebra.guarded or poly.algebra.sign(radicand) in Sign.NONNEGATIVE:
                 a, b = ([c * radicand ** int(e) for e, c in by_power.items() if e.denominator == n] for n in (1, 2))
                 yield radicand, poly.algebra.total(a), poly.algebra.total(b)
-
-

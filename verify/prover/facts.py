@@ -13,7 +13,7 @@ from verify.prover import sums
 from verify.prover.algebra import Algebra
 from verify.prover.indices import Guard, Guards, Index, is_size, symbol
 from verify.prover.numbers import numeric_sign
-from verify.prover.polynomial import Atom, Monomial, Poly, Rational, Sign, Tensor
+from verify.prover.polynomial import Atom, Head, Monomial, Network, Poly, Rational, Sign, Tensor
 
 MOST_INSTANCES = 30
 _UNITS = {Sign.NEGATIVE: -1, Sign.ZERO: 0, Sign.POSITIVE: 1}
@@ -59,6 +59,11 @@ class Quality(NamedTuple):
     symbols: tuple[int, ...] = ()
     guards: Guards = ()
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it speaks of one matrix, under no guard."""
+        return not self.symbols and not self.guards
+
 
 class Facts:
     def __init__(self, algebra: Algebra) -> None:
@@ -67,6 +72,7 @@ class Facts:
         self.qualities: list[Quality] = []
         self.vectors: list[Tensor] = []
         """Vectors at which it is worth looking at a quadratic form."""
+        self._opened: set[Head] = set()
 
     def add(self, fact: Fact) -> None:
         if fact.poly and fact.sign != Sign.ANY and not any(_same(fact, other) for other in self.known):
@@ -184,11 +190,28 @@ class Facts:
         return Sign.ANY
 
     def _of_sum(self, atom: Atom) -> Sign:
-        network = sums.opened(self.algebra, atom)
-        sign = self.sign(sums.summand(self.algebra, network))
-        if sign not in Sign.NONNEGATIVE and sign not in Sign.NONPOSITIVE:
+        # Each opening makes new symbols, so the memo would never notice a sum that leads back to itself.
+        if atom.head in self._opened:
             return Sign.ANY
+        network = sums.opened(self.algebra, atom)
+        self._opened.add(atom.head)
+        try:
+            sign = self.sign(sums.summand(self.algebra, network))
+            if sign not in Sign.NONNEGATIVE and sign not in Sign.NONPOSITIVE:
+                return Sign.NONNEGATIVE if self._is_sum_of_squares(network) else Sign.ANY
+        finally:
+            self._opened.remove(atom.head)
         return sign if sums.is_filled(self.algebra, network, network.bound) else sign | Sign.ZERO
+
+    def _is_sum_of_squares(self, network: Network) -> bool:
+        """Whether fixing one index folds a chain in two, as in vᵀXᵀXv = Σₖ (Xv)ₖ²."""
+        for key in network.bound if len(network.bound) in (3, 5, 7) else ():
+            if (ends := sums.box(network, key)) is not None:
+                inner = sums.fixed(self.algebra, network, {key: symbol(self.algebra.ranges.ranging(*ends))})
+                folded = any(e == 2 and atom.kind == "sum" for monomial, _ in inner for atom, e in monomial.factors)
+                if folded and self.sign(inner) in Sign.NONNEGATIVE:
+                    return True
+        return False
 
 
 def _same(first: Fact, second: Fact) -> bool:

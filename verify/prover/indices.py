@@ -181,6 +181,11 @@ class Ranges:
             return True
         return not any(self.possible((*given, opposite), bound) for opposite in guard.opposites())
 
+    def last(self, key: int) -> Index | None:
+        """A size n such that the symbol is known to lie in 1 … n."""
+        sizes = (symbol(other) for other in self.scope if is_size(other))
+        return next((n for n in sizes if all(map(self.implies, between(number(1), symbol(key), n)))), None)
+
     def pinned(self, key: int) -> Index | None:
         """The small number that a symbol must equal, if there is one."""
         if not self.known:

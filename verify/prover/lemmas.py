@@ -5,6 +5,7 @@ from itertools import combinations, islice
 
 from verify.prover import matrices, squares, sums
 from verify.prover.facts import Fact, Facts
+from verify.prover.ideal import ideal_of
 from verify.prover.indices import between, number, symbol
 from verify.prover.matching import network_of
 from verify.prover.polynomial import Poly, Sign, Tensor, merged
@@ -12,15 +13,30 @@ from verify.prover.polynomial import Poly, Sign, Tensor, merged
 MOST_PIVOTS = 4
 
 
-def lemmas(facts: Facts, goal: Poly, judge: squares.MatrixJudge) -> list[Fact]:
-    found = [*_parts_of_sums(facts, goal), *_of_atoms(facts, goal), *_squares(facts, goal, judge)]
-    return list(dict.fromkeys([*_forms(facts, goal), *(Fact(poly, Sign.NONNEGATIVE) for poly in found if poly)]))
+def lemmas(facts: Facts, goal: Poly, judge: squares.MatrixJudge) -> tuple[list[Fact], list[Fact]]:
+    """Those that are elementary, and those that are cases of the Cauchy–Schwarz inequality."""
+    parts = list(_parts_of_sums(facts, goal))
+    plain, cited = [*parts, *_of_atoms(facts, goal), *_scalar_squares(goal)], []
+    for source in (goal, *(facts.algebra.total(p for p in (-part).parts() if p.key[0][1] > 0) for part in parts[:2])):
+        for form, a in islice(squares.pivots(facts, source, judge), MOST_PIVOTS):
+            plain.append(square := form.of(a, a))
+            others = [squares.crossing(form, a, facts.algebra.of(atom))[1] for atom in goal.atoms if atom.kind == "sum"]
+            for b in filter(None, others):
+                plain += [form.of(a + b * way, a + b * way) for way in (1, -1)]
+                cited.append(square * form.of(b, b) - form.of(a, b) ** 2)
+    return [*_forms(facts, goal), *_not_negative(facts, plain)], _not_negative(facts, cited)
+
+
+def _not_negative(facts: Facts, polys: list[Poly]) -> list[Fact]:
+    if any(known.quality == "invertible" for known in facts.qualities):
+        polys = [ideal_of(facts).remainder(poly) for poly in polys]
+    return [Fact(poly, Sign.NONNEGATIVE) for poly in dict.fromkeys(polys) if poly]
 
 
 def _forms(facts: Facts, goal: Poly) -> Iterator[Fact]:
     """vᵀMv ≥ 0 for a semidefinite M, and > 0 for a definite M and v ≠ 0."""
     for known in facts.qualities:
-        if known.quality == "invertible" or known.symbols or known.guards or not known.matrix.entry.heads & goal.heads:
+        if known.quality == "invertible" or not known.is_plain or not known.matrix.entry.heads & goal.heads:
             continue
         yield from _minors(facts, known.matrix, goal)
         for vector in facts.vectors:
@@ -63,16 +79,8 @@ def _of_atoms(facts: Facts, goal: Poly) -> Iterator[Poly]:
             yield from (algebra.of(atom) * way + 1 for way in (1, -1))
 
 
-def _squares(facts: Facts, goal: Poly, judge: squares.MatrixJudge) -> Iterator[Poly]:
-    """(a ± b)² ≥ 0 for scalars and for vectors, and the Cauchy–Schwarz inequality."""
-    algebra = facts.algebra
+def _scalar_squares(goal: Poly) -> Iterator[Poly]:
+    """(a ± b)² ≥ 0, where a² and b² are terms of the goal."""
     even = [m.factors for m in goal.terms if not m.guards and all(e > 0 and e % 2 == 0 for _, e in m.factors)]
-    roots = [algebra.monomial((), merged((atom, e // 2) for atom, e in factors)) for factors in even[:MOST_PIVOTS]]
+    roots = [goal.algebra.monomial((), merged((atom, e // 2) for atom, e in factors)) for factors in even[:MOST_PIVOTS]]
     yield from ((a + b * way) ** 2 for a, b in combinations(roots, 2) for way in (1, -1))
-    for form, a in islice(squares.pivots(facts, goal, judge), MOST_PIVOTS):
-        square = form.of(a, a)
-        yield square
-        crossings = [squares.crossing(form, a, algebra.of(atom))[1] for atom in goal.atoms if atom.kind == "sum"]
-        for b in filter(None, crossings):
-            yield from (form.of(a + b * way, a + b * way) for way in (1, -1))
-            yield square * form.of(b, b) - form.of(a, b) ** 2

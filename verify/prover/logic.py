@@ -1,15 +1,16 @@
 """Connectives, quantifiers, and the rules that are best stated on terms."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import product
 
 from verify import terms as t
-from verify.prover import hypotheses
-from verify.prover.conditions import ONE, ZERO, conditions, constant, is_integer, negation, zero_like
+from verify.prover import axioms, hypotheses
+from verify.prover.conditions import ONE, ZERO, conditions, negation
 from verify.prover.context import Context
 from verify.prover.record import Record
+from verify.prover.restating import Assumed, excess, restatements, sufficient
 from verify.prover.sums import LONGEST_WRITTEN_OUT
 
-Assumed = tuple[t.Prop, ...]
 Rule = Callable[[t.Prop, Assumed, int], bool]
 DEEPEST = 2
 DIRECT_WORK = 30_000
@@ -42,6 +43,7 @@ class Logic:
         rules: list[Rule] = [self._by_substitution, self._by_form, self._directly, self._by_disjunct]
         if depth > 0:
             rules += [self._by_alternatives, self._by_premises, self._by_restating, self._by_induction]
+            rules += [self._by_slope] if depth == DEEPEST else []
         for rule in rules:
             mark = self.record.mark()
             if rule(goal, assumed, depth):
@@ -89,8 +91,8 @@ class Logic:
         """A sum or product of terms that are not negative, as it is written."""
         if not (isinstance(goal, t.Relation) and goal.sign == "<=" and not goal.left.shape):
             return False
-        rest = _excess(goal)
-        parts = _sufficient(rest) if rest is not None else None
+        rest = excess(goal)
+        parts = sufficient(rest) if rest is not None else None
         if parts is None:
             return False
         return self.tries(t.And(tuple(parts)), assumed, 0) and self.record.rule(
@@ -132,7 +134,7 @@ class Logic:
     def _by_restating(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
         return any(
             self.tries(other, assumed, depth - 1) and self.record.rule(name)
-            for other, name in _restatements(goal, assumed)
+            for other, name in restatements(goal, assumed)
         )
 
     def _by_induction(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
@@ -151,8 +153,28 @@ class Logic:
                 if isinstance(goal, t.Relation) and isinstance(after, t.Relation) and goal.sign != "!=":
                     grows = "=" if goal.sign == "=" else "<="
                     steps.insert(0, t.Relation(grows, goal.right - goal.left, after.right - after.left))
-                if self.settles(t.substitute(goal, {size: ONE}), steady) and any(self.settles(s, steady) for s in steps):
+                if self.settles(t.substitute(goal, {size: ONE}), steady) and any(
+                    self.settles(s, steady) for s in steps
+                ):
                     return self.record.rule("induction")
+        return False
+
+    def _by_slope(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        """f(x) ≥ 0 if f(c) ≥ 0 and f does not fall on the way from c to x, where c is 0 or 1."""
+        if not (isinstance(goal, t.Relation) and goal.sign == "<=" and not goal.left.shape):
+            return False
+        gap = goal.right - goal.left
+        curved = t.free_variables(*(part for part in t.descendants(gap) if isinstance(part, t.Apply)))
+        for x, c in product([v for v in curved if v.kind == "real" and not v.shape][:2], (ZERO, ONE)):
+            s = t.fresh(x, goal, *assumed)
+            slope = t.Derivative(t.substitute(gap, {x: s}), s)
+            sides = [(c, x, t.Relation("<=", ZERO, slope)), (x, c, t.Relation("<=", slope, ZERO))]
+            if self.settles(t.substitute(goal, {x: c}), assumed) and all(
+                self.tries(t.Relation("<=", high, low), assumed, 0)
+                or self.settles(rises, (*assumed, t.Relation("<=", low, s), t.Relation("<=", s, high)))
+                for low, high, rises in sides
+            ):
+                return self.record.axiom(axioms.MEAN_VALUE)
         return False
 
     def settles(self, goal: t.Prop, assumed: Assumed) -> bool:
@@ -169,67 +191,3 @@ def _is_small(node: t.Node) -> bool:
     lengths = [node.high - node.low] if isinstance(node, t.Reduce) else node.shape if isinstance(node, t.Term) else ()
     weights = [t.affine(length) for length in lengths]
     return any(weight.keys() <= {None} and weight.get(None, 0) < LONGEST_WRITTEN_OUT for weight in weights)
-
-
-def _excess(relation: t.Relation) -> t.Term | None:
-    """Right less left, where that needs no subtraction."""
-    if constant(relation.left) == 0:
-        return relation.right
-    if isinstance(relation.right, t.Add) and relation.left in relation.right.terms:
-        rest = list(relation.right.terms)
-        rest.remove(relation.left)
-        return t.Add(tuple(rest)) if rest else None
-    return None
-
-
-def _sufficient(term: t.Term) -> list[t.Prop] | None:
-    """Goals about its parts that make a scalar non-negative."""
-    if isinstance(term, t.Add | t.Mul):
-        parts = term.terms if isinstance(term, t.Add) else term.factors
-        negative = any((constant(part) or 0) < 0 for part in parts)
-        return None if negative else [t.Relation("<=", ZERO, part) for part in parts]
-    if isinstance(term, t.Reduce) and term.operation in ("sum", "prod"):
-        return [t.ForAll(term.index, term.low, term.high, t.Relation("<=", ZERO, term.body))]
-    if isinstance(term, t.Pow):
-        power = constant(term.exponent)
-        return [] if power is not None and power % 2 != 1 else [t.Relation("<=", ZERO, term.base)]
-    if isinstance(term, t.Extreme) and term.which == "max" and ZERO in term.terms:
-        return []
-    squared = isinstance(term, t.MatMul) and term.left == term.right
-    return [] if squared or isinstance(term, t.Norm) or (constant(term) or -1) >= 0 else None
-
-
-def _restatements(goal: t.Prop, assumed: Assumed) -> Iterator[tuple[t.Prop, str]]:
-    """Goals from which this one follows."""
-    if isinstance(goal, t.Is) and goal.quality in ("invertible", "full column rank"):
-        matrix = goal.matrix
-        if goal.quality == "invertible":
-            yield t.Relation("!=", t.Det(matrix), ZERO), "a matrix is invertible if its determinant is not 0"
-        v = t.fresh(t.Var("v", matrix.shape[1:]), goal, *assumed)
-        trivial = t.Implies(t.Relation("=", matrix @ v, zero_like(matrix @ v)), t.Relation("=", v, zero_like(v)))
-        yield trivial, "a matrix has full column rank if only 0 is in its null space"
-        yield (
-            t.Is(t.Transpose(matrix) @ matrix, "definite"),
-            "a matrix has full column rank if its Gram matrix is definite",
-        )
-    elif isinstance(goal, t.Relation) and goal.sign == "=":
-        if goal.left.shape and any(isinstance(prop, t.Relation) and prop.sign == "=" for prop in assumed):
-            yield t.Relation("=", t.Norm(goal.left - goal.right) ** 2, ZERO), "only 0 has length 0"
-        if any(
-            isinstance(prop, t.Relation) and prop.sign in ("<", "<=") and not is_integer(prop.left - prop.right)
-            for _, prop in map(hypotheses.unquantified, assumed)
-            if isinstance(prop, t.Relation) and not prop.left.shape
-        ):
-            yield (
-                t.And((t.Relation("<=", goal.left, goal.right), t.Relation("<=", goal.right, goal.left))),
-                "each side bounds the other",
-            )
-    elif isinstance(goal, t.Relation) and goal.sign == "<" and not goal.left.shape:
-        weak = t.Relation("<=", goal.left, goal.right)
-        yield t.And((weak, t.Relation("!=", goal.left, goal.right))), "at most, and not equal"
-    if isinstance(goal, t.Relation) and (opposite := negation(goal)) is not None:
-        for prop in assumed:
-            if isinstance(prop, t.Relation) and goal.sign == prop.sign == "!=":
-                yield t.Implies(opposite, t.Relation("=", prop.left, prop.right)), "contraposition"
-        if not goal.left.shape and goal.sign != "=" and assumed:
-            yield t.Implies(opposite, t.Relation("<", ZERO, ZERO)), "contradiction"

@@ -105,7 +105,9 @@ def _placed(
     variables: set[int],
     values: Values,
     left: dict[Atom, Rational],
-    found: int, patience: int = 2) -> Iterator[tuple[Values, dict[Atom, Rational], int]]:
+    found: int,
+    patience: int = 2,
+) -> Iterator[tuple[Values, dict[Atom, Rational], int]]:
     """Take each wanted factor out of `left`. One that is never 0 may be divided out even if it is not there."""
     if not wanted:
         yield values, left, found
@@ -127,7 +129,9 @@ def _placed(
             yield from _placed(algebra, wanted[1:], variables, values, rest, found, patience)
     elif len(atom.indices) == 1 and any(other.head == later.head for later, _ in wanted[1:] for other in left):
         # Another factor may yet say which entry this is.
-        yield from _placed(algebra, [*wanted[1:], wanted[0]], variables, values, left, found, patience - 1) if patience else ()
+        yield from (
+            _placed(algebra, [*wanted[1:], wanted[0]], variables, values, left, found, patience - 1) if patience else ()
+        )
 
 
 def _unified(atom: Atom, other: Atom, variables: set[int], values: Values) -> Iterator[Values]:

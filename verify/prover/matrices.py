@@ -10,6 +10,7 @@ from verify.prover.indices import Guard, Index, number, symbol
 from verify.prover.polynomial import Atom, Monomial, Poly, Spelling, Tensor, merged
 
 LARGEST_WRITTEN_OUT = 4
+PRODUCT_OF_DETERMINANTS = "det AB = det A · det B"
 
 
 def identity(algebra: Algebra, size: Index) -> Tensor:
@@ -125,7 +126,7 @@ def determinant(matrix: Tensor) -> Poly:
     if (original := uninverted(matrix)) is not None:
         return scale * functions.power(determinant(original), -1)
     for left, right in products(matrix):
-        if left.sizes == matrix.sizes and algebra.record.rule("det AB = det A · det B"):
+        if left.sizes == matrix.sizes and algebra.record.rule(PRODUCT_OF_DETERMINANTS):
             return scale * determinant(left) * determinant(right)
     spellings: list[Spelling] = [(None, (matrix,), ()), (None, (matrix.transposed,), ())]
     return scale * algebra.spelled("det", spellings, (), lambda bodies, _: determinant(bodies[0]))

@@ -58,7 +58,9 @@ class _Point:
             return (
                 all(self.meets(guard, {}) for guard in self.ranges.known)
                 and all(self.index(form, {}) for form in self.ranges.distinct)
-                and all(self.has(f.poly, f.sign, at) for f in self.facts.known for at in self.each(f.symbols, f.guards, {}))
+                and all(
+                    self.has(f.poly, f.sign, at) for f in self.facts.known for at in self.each(f.symbols, f.guards, {})
+                )
             )
         return False
 
@@ -106,7 +108,9 @@ class _Point:
         """Gives up on a range that may reach beyond 1 … size."""
         for guard in guards:
             mine = [key for key in guard.form.symbols if key in keys]
-            if len(mine) == 1 and self.meets(guard, at | {mine[0]: 0 if guard.form.weight(mine[0]) > 0 else self.size + 1}):
+            if len(mine) == 1 and self.meets(
+                guard, at | {mine[0]: 0 if guard.form.weight(mine[0]) > 0 else self.size + 1}
+            ):
                 raise ValueError
         for values in product(range(1, self.size + 1), repeat=len(keys)):
             inner = at | dict(zip(keys, values, strict=True))
@@ -157,7 +161,9 @@ class _Point:
         if atom not in self.entries:
             value = self.random.uniform(0.05, 1) * self.random.choice((1, 1, 3))
             known = self.facts.sign(self.facts.algebra.of(atom))
-            if known in Sign.NONPOSITIVE or (known not in Sign.NONNEGATIVE and not self.positive and self.random.random() < 0.5):
+            if known in Sign.NONPOSITIVE or (
+                known not in Sign.NONNEGATIVE and not self.positive and self.random.random() < 0.5
+            ):
                 value = -value
             self.entries[atom] = float(self.random.choice(atom.head.values)) if atom.head.values else value
         return self.entries[atom]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from verify.prover import cases, functions, linear, matrices, squares, sums, tangents, termwise
+from verify.prover import axioms, cases, determinants, functions, linear, matrices, squares, sums, tangents, termwise
 from verify.prover.factoring import factored, lone, surds
 from verify.prover.facts import TIMES, Fact, Facts, power_sign, sign_of
 from verify.prover.ideal import ideal_of
@@ -113,7 +113,9 @@ class Signs:
         return False
 
     def _tactics(self, goal: Poly) -> list[Tactic]:
-        bounds = [fact for fact in self.facts.known if fact.sign not in (Sign.ZERO, Sign.NONZERO) and len(fact.poly) > 1]
+        bounds = [
+            fact for fact in self.facts.known if fact.sign not in (Sign.ZERO, Sign.NONZERO) and len(fact.poly) > 1
+        ]
         bounded = any(fact.poly.heads & goal.heads for fact in bounds)
         return [
             self._by_rewriting,
@@ -124,6 +126,7 @@ class Signs:
             self._by_cases,
             self._by_roots,
             self._by_vector_square,
+            self._by_diagonal,
             self._by_summands,
             self._by_scalar_square,
             self._by_monotonicity,
@@ -171,7 +174,10 @@ class Signs:
         atom = lone(goal)
         if atom is None or atom.kind != "det":
             return False
-        return self._judge(self.algebra.bodies(atom)[0], strict) and self.record.axiom(DETERMINANT)
+        if self._judge(self.algebra.bodies(atom)[0], strict):
+            return self.record.axiom(axioms.DETERMINANT)
+        others = determinants.rewritten(self.facts, goal, self.is_invertible) if depth > 1 else iter(())
+        return any(self._holds(other, strict, depth - 1) and cite() for other, cite in others)
 
     def _by_guard(self, goal: Poly, strict: bool, depth: int) -> bool:
         guards = goal.guards
@@ -182,14 +188,19 @@ class Signs:
         if question not in self.algebra.memo:
             self.algebra.memo[question] = True
             with self.record.allowing(COMBINATION_WORK):
-                if linear.is_combination(self.facts, goal, strict, lemmas(self.facts, goal, self._judge)):
+                plain, cited = lemmas(self.facts, goal, self._judge)
+                if linear.is_combination(self.facts, goal, strict, plain + cited):
+                    if cited and not linear.is_combination(self.facts, goal, strict, plain):
+                        self.record.axiom(axioms.CAUCHY_SCHWARZ)
                     del self.algebra.memo[question]
                     return self.record.rule("a non-negative combination of assumed inequalities and squares")
         return False
 
     def _by_cases(self, goal: Poly, strict: bool, depth: int) -> bool | None:
         atom = cases.splitting_atom(goal)
-        return atom is not None and (cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, strict, depth)) or None)
+        return atom is not None and (
+            cases.by_value(self.facts, goal, atom, lambda g: self._holds(g, strict, depth)) or None
+        )
 
     def _by_roots(self, goal: Poly, strict: bool, depth: int) -> bool:
         """A + B√S, by comparing A² with B²S."""
@@ -231,6 +242,14 @@ class Signs:
             if found:
                 return self.record.rule("complete the square")
         return False
+
+    def _by_diagonal(self, goal: Poly, strict: bool, depth: int) -> bool:
+        matrix = squares.with_diagonal(goal) if depth > 1 else None
+        return (
+            matrix is not None
+            and self._judge(matrix, strict)
+            and self.record.rule("the diagonal of a semidefinite matrix is not negative")
+        )
 
     def _by_summands(self, goal: Poly, strict: bool, depth: int) -> bool:
         for count in (1, 2):
@@ -283,13 +302,9 @@ class Signs:
 
     def _by_elimination(self, goal: Poly, strict: bool, depth: int) -> bool:
         return depth > 1 and any(
-            self._holds(rest, strict and not positive, depth - 1)
-            and self.record.rule("apply an assumption")
+            self._holds(rest, strict and not positive, depth - 1) and self.record.rule("apply an assumption")
             for rest, positive in linear.eliminations(self.facts, goal)
         )
-
-
-DETERMINANT = "a determinant is the product of the eigenvalues, which are positive for a definite matrix"
 
 
 def _is_settled(sign: Sign, strict: bool) -> bool:

@@ -8,12 +8,12 @@ from fractions import Fraction
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from verify.prover import functions, sums
+from verify.prover import axioms, functions, sums
 from verify.prover.factoring import lone, times, unwrapped
 from verify.prover.facts import Facts
 from verify.prover.indices import Guard, Index, number, symbol
 from verify.prover.matching import network_of
-from verify.prover.polynomial import Atom, Factors, Monomial, Poly, Sign, Tensor, merged
+from verify.prover.polynomial import Atom, Factors, Monomial, Poly, Sign, Tensor, atom_of, merged
 
 MatrixJudge = Callable[[Tensor, bool], bool]
 """Whether a matrix is semidefinite, or definite if asked to be strict."""
@@ -91,12 +91,8 @@ def is_kernel(facts: Facts, poly: Poly, s: int, t: int, judge: MatrixJudge) -> b
             if not _is_kernel_atom(facts, atom, s, t, judge):
                 return False
         if sum(1 if atom.kind == "exp" else exponent for atom, exponent in shared) > 1:
-            algebra.record.axiom(SCHUR)
+            algebra.record.axiom(axioms.SCHUR)
     return True
-
-
-SCHUR = "Schur's product theorem: an entrywise product of semidefinite matrices is semidefinite"
-EXPONENTIAL = "the entrywise exponential of a semidefinite matrix is semidefinite"
 
 
 def _is_kernel_atom(facts: Facts, atom: Atom, s: int, t: int, judge: MatrixJudge) -> bool:
@@ -104,10 +100,10 @@ def _is_kernel_atom(facts: Facts, atom: Atom, s: int, t: int, judge: MatrixJudge
     if _is_given(facts, atom, s, t, judge, strict=False):
         return True
     if atom.kind == "exp":
-        return is_kernel(facts, algebra.argument(atom), s, t, judge) and algebra.record.axiom(EXPONENTIAL)
+        return is_kernel(facts, algebra.argument(atom), s, t, judge) and algebra.record.axiom(axioms.EXPONENTIAL)
     if atom.kind == "power":
         whole = {s, t}.isdisjoint(atom.own[0].symbols) and algebra.ranges.implies(Guard(atom.own[0]))
-        return whole and is_kernel(facts, algebra.argument(atom), s, t, judge) and algebra.record.axiom(SCHUR)
+        return whole and is_kernel(facts, algebra.argument(atom), s, t, judge) and algebra.record.axiom(axioms.SCHUR)
     if atom.kind != "sum":
         return False
     network = sums.opened(algebra, atom)
@@ -209,3 +205,28 @@ def quadratics(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
         real = half.denominator == 1 or poly.algebra.sign(unwrapped(poly, atom)) in Sign.NONNEGATIVE
         if top > 0 and real and by_power.keys() <= {0, half, top} and (half in by_power or half.denominator == 1):
             yield by_power[top], by_power.get(half, zero), by_power.get(0, zero)
+
+
+def with_diagonal(poly: Poly) -> Tensor | None:
+    """A matrix M that holds an inverse, such that the polynomial is Mᵢᵢ at its one free index i."""
+    algebra = poly.algebra
+    if len(poly.symbols) != 1 or poly.guards or all(head.kind != "inverse" for head in poly.heads):
+        return None
+    (key,) = poly.symbols
+    size = algebra.ranges.last(key)
+    if size is None:
+        return None
+
+    def term(monomial: Monomial, i: Index, j: Index) -> Poly:
+        network = sums.flattened(algebra, monomial, lambda atom: key in atom.symbols)
+        uses = [(atom, n) for atom, _ in network.factors for n, index in enumerate(atom.indices) if index.bare == key]
+        if not uses:
+            return algebra.bracket(Guard(i - j, True)) * Poly(algebra, {monomial: 1})
+        atom, n = uses[0]
+        moved = atom_of(atom.head, (*atom.indices[:n], j, *atom.indices[n + 1 :]))
+        factors = merged((*network.factors, (atom, -1), (moved, 1)))
+        return sums.fixed(algebra, network._replace(factors=factors), {key: i})
+
+    matrix = algebra.tensor((size, size), lambda i, j: algebra.total(term(m, i, j) * c for m, c in poly))
+    matrix = matrix.with_entry((matrix.entry + matrix.transposed.at(*map(symbol, matrix.axes))) / 2)
+    return matrix if matrix.at(symbol(key), symbol(key)) == poly else None

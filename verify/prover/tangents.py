@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import lcm
 
-from verify.prover import functions
+from verify.prover import axioms, functions
 from verify.prover.polynomial import Monomial, Poly, Rational, Sign
-
-EXP = "exp is convex: eᵘ ≥ eᵛ(1 + u − v)"
-LOG = "log is concave: log u ≤ log v + u/v − 1"
 
 
 def logarithms(poly: Poly) -> tuple[list[tuple[Poly, Poly]], Poly] | None:
@@ -70,7 +67,7 @@ def lower_bounds(poly: Poly) -> Iterator[tuple[Poly, str]]:
     for v in dict.fromkeys(points) if any(groups) else ():
         gaps = (c * (functions.exp(u) - functions.exp(v) * (u - v + 1)) for u, c in convex.items())
         if gap := algebra.total(gaps):
-            yield poly - gap, EXP
+            yield poly - gap, axioms.EXP
     split = logarithms(poly)
     if split is None:
         return
@@ -83,4 +80,4 @@ def lower_bounds(poly: Poly) -> Iterator[tuple[Poly, str]]:
                 u = functions.power(ratio, way) * point
                 gap += weight * (functions.log(u) - u + 1) * way
             if gap:
-                yield poly - gap, LOG
+                yield poly - gap, axioms.LOG

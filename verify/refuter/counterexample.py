@@ -48,4 +48,6 @@ def _text(value: Value | str, digits: int) -> str:
         return "[" + ", ".join(_text(part, digits) for part in value) + "]"
     if isinstance(value, str | fmpq):
         return str(value)
+    if value.is_zero():
+        return "0"
     return "≈0" if value.contains(0) else "≈" + str(value.mid().str(digits, radius=False))

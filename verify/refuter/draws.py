@@ -36,6 +36,12 @@ def rank_one(random: Random, shape: Lengths) -> Value:
     return np.multiply.outer(ordinary(random, shape[:1]), ordinary(random, shape[1:]))
 
 
+def unit(random: Random, shape: Lengths) -> Value:
+    """Ones where all the indices agree: an identity matrix, cut to shape. A vector has one 1."""
+    flat = (len(set(place)) == 1 and (len(shape) > 1 or place == (0,)) for place in np.ndindex(shape))
+    return tensor((ONE if chosen or not shape else ZERO for chosen in flat), shape)
+
+
 def symmetric(draw: Draw) -> Draw:
     def drawn(random: Random, shape: Lengths) -> Value:
         matrix = draw(random, shape)
@@ -104,9 +110,11 @@ DEGENERATE: tuple[Draw, ...] = (
     constant,
     constant,
     rank_one,
+    unit,
     positive,
     scaled(fmpq(1, 10)),
     scaled(fmpq(1, 1000)),
     scaled(fmpq(1000)),
 )
+SMALL: tuple[Draw, ...] = (among(0, 1, 1, -1), among(1, 2))
 STRUCTURED: tuple[Draw, ...] = (orthonormal, orthonormal, unit_rows, projection, signs, simplex, positive)

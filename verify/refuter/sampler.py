@@ -14,7 +14,7 @@ from flint import fmpq
 
 from verify import terms as t
 from verify.refuter import draws
-from verify.refuter.evaluator import Evaluator, Point, Value, entries, key, meets, tensor
+from verify.refuter.evaluator import Evaluator, Point, Value, key, meets, tensor
 from verify.refuter.matrices import eliminate
 from verify.refuter.numbers import ZERO, Number, Undefined
 
@@ -56,6 +56,7 @@ class Sampler:
         rules = [_Rule(p, tuple(v for v in t.free_variables(p) if v.kind == "real")) for p in conjuncts(assumptions)]
         self._counting = [rule.prop for rule in rules if not rule.variables]
         self._rules = [rule for rule in rules if rule.variables]
+        self._equations = [rule for rule in self._rules if getattr(_core(rule.prop), "sign", None) == "="]
         self._labels: dict[t.Term, draws.Draw] = {}
         self._qualities: dict[t.Term, set[str]] = {variable: set() for variable in self.reals}
         for rule in self._rules:
@@ -70,6 +71,11 @@ class Sampler:
             case t.Relation("<" | "<=", t.Num(bound) | t.Fill(t.Num(bound)), term) if bound >= 0:
                 self._qualities.get(_owner(term), set()).add("positive")
 
+    @property
+    def is_tied(self) -> bool:
+        """Whether an equation is assumed of the real variables."""
+        return bool(self._equations)
+
     def admits(self, point: Point) -> bool:
         """Whether every assumption holds beyond doubt."""
         props = self._counting + [rule.prop for rule in self._rules]
@@ -83,6 +89,11 @@ class Sampler:
         for variable in self.reals:
             point[key(variable)] = self._draw(random, variable, random.choice(styles), point)
         targets: dict[tuple[int, int], Number] = {}
+        if len(self._equations) > 1 and random.random() < 0.5:
+            # Equations that share their variables can seldom be mended one by one.
+            free = [v for v in self.reals if v not in self._labels and any(v in e.variables for e in self._equations)]
+            chosen = random.sample(free, min(2, len(free)))
+            point = self._solve(random, self._equations, chosen, point, targets) or point
         for _ in range(_ROUNDS + len(self._rules)):
             broken = next((rule for rule in self._rules if not self._holds(rule, point)), None)
             if broken is None:
@@ -117,6 +128,9 @@ class Sampler:
         elif "symmetric" in qualities:
             style = draws.symmetric(style)
         value = self._labels.get(variable, style)(random, self.evaluator.lengths(variable.shape, point))
+        if variable in self._labels and variable.shape and random.random() < 0.1:
+            # An assumption may speak of some entries only. Where it speaks of all, the mending draws again.
+            value.flat[random.choice((0, -1))] = draws.ordinary(random, ())
         return abs(value) if "positive" in qualities else value
 
     def _mend(self, random: Random, rule: _Rule, point: Point, targets: dict[tuple[int, int], Number]) -> Point:
@@ -125,7 +139,7 @@ class Sampler:
         # A variable that few assumptions speak of can move without breaking the others.
         order.sort(key=lambda v: sum(v in other.variables for other in self._rules) * random.random())
         for variable in order:
-            solved = None if variable in self._labels else self._solve(random, rule, variable, point, targets)
+            solved = None if variable in self._labels else self._solve(random, [rule], [variable], point, targets)
             if solved is not None and self._holds(rule, solved):
                 return solved
         for variable in order:
@@ -153,27 +167,35 @@ class Sampler:
         return []
 
     def _solve(
-        self, random: Random, broken: _Rule, variable: t.Var, point: Point, targets: dict[tuple[int, int], Number]
+        self,
+        random: Random,
+        broken: list[_Rule],
+        variables: list[t.Var],
+        point: Point,
+        targets: dict[tuple[int, int], Number],
     ) -> Point | None:
-        """Solve the broken rule for one variable as if it were linear, and keep the equations that already hold.
+        """Solve the broken rules for some variables as if they were linear, and keep the equations that already hold.
 
         An inequality that has failed becomes an equation, with a slack that is remembered in `targets`.
         """
         rules = [
             (number, rule)
             for number, rule in enumerate(self._rules)
-            if variable in rule.variables and (rule is broken or self._holds(rule, point))
+            if any(v in rule.variables for v in variables) and (rule in broken or self._holds(rule, point))
         ]
 
         def residuals(at: Point) -> dict[tuple[int, int], tuple[str, Number]]:
             return {(n, k): r for n, rule in rules for k, r in enumerate(self._residuals(rule.prop, at))}
 
-        start = np.asarray(point[key(variable)], dtype=object)
-        columns = random.sample(range(start.size), start.size)
+        starts = {key(variable): np.asarray(point[key(variable)], dtype=object) for variable in variables}
+        columns = [(name, k) for name, start in starts.items() for k in range(start.size)]
+        random.shuffle(columns)
 
-        def moved(steps: dict[int, Number]) -> Point:
-            flat = [entry + steps.get(k, ZERO) for k, entry in enumerate(entries(start))]
-            return point | {key(variable): tensor(flat, start.shape)}
+        def moved(steps: dict[tuple[str, int], Number]) -> Point:
+            return point | {
+                name: tensor((entry + steps.get((name, k), ZERO) for k, entry in enumerate(start.flat)), start.shape)
+                for name, start in starts.items()
+            }
 
         try:
             base = residuals(point)

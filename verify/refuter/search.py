@@ -18,8 +18,10 @@ from verify.refuter.sampler import Sampler, conjuncts
 _PRECISION = 256
 _FUEL_FOR_A_POINT = 400_000
 _FUEL_FOR_A_STAGE = 600_000
+_SHORT = 8
 _SIMPLE = (fmpq(0), fmpq(1), fmpq(-1), fmpq(2), fmpq(-2), fmpq(1, 2), fmpq(3))
 _ORDINARY = (draws.ordinary,)
+_EXTREMAL = (draws.ordinary, draws.constant, draws.unit)
 
 _Attempt = tuple[list[int], Sequence[draws.Draw]]
 
@@ -35,12 +37,16 @@ def search(claim: t.Claim, quick: bool = False) -> Search:
     """Look for a counterexample. Finding none proves nothing. `quick` tries a few points, to spot-check a proof."""
     tested = 0
     with ctx.workprec(_PRECISION):
-        for assumptions, statement in _cases(claim.assumptions, claim.statement):
+        cases = list(_cases(claim.assumptions, claim.statement))
+        cases += [
+            (active, goal) for given, goal in cases if not quick and (active := tuple(map(_active, given))) != given
+        ]
+        for assumptions, statement in cases:
             hunt = _Hunt(assumptions, statement)
             point = hunt.run(quick)
             tested += hunt.tested
             if point is not None:
-                return Search(hunt.describe(hunt.shrink(point)), tested)
+                return Search(hunt.describe(hunt.simplest(point)), tested)
     return Search(None, tested)
 
 
@@ -81,6 +87,16 @@ def _cases(assumptions: tuple[t.Prop, ...], statement: t.Prop) -> Iterator[tuple
             yield (*assumptions, t.Relation("=", left, right)), statement
         case _:
             yield assumptions, statement
+
+
+def _active(prop: t.Prop) -> t.Prop:
+    """A stronger assumption: g = 0 for α·g = 0. Left to itself, the sampler would always take α = 0."""
+    match prop:
+        case t.ForAll(index, low, high, body):
+            return t.ForAll(index, low, high, _active(body))
+        case t.Relation("=", t.Mul((*others, last)), t.Num(zero)) if not zero and t.free_variables(*others):
+            return t.And((t.Relation("=", last, prop.right), prop))
+    return prop
 
 
 def _definitions(assumptions: Iterable[t.Prop]) -> tuple[list[tuple[t.Var, t.Term]], list[t.Prop]]:
@@ -125,10 +141,10 @@ class _Hunt:
             return self._try([([], _ORDINARY)], _FUEL_FOR_A_STAGE)
         if quick:
             found = self._try(self._attempts(3, 2, 3, _ORDINARY), _FUEL_FOR_A_STAGE // 20)
-            return found or self._try(self._attempts(3, 1, 3, draws.DEGENERATE), _FUEL_FOR_A_STAGE // 20)
+            return found or self._try(self._attempts(8, 1, 3, draws.DEGENERATE), _FUEL_FOR_A_STAGE // 20)
         mixed = draws.DEGENERATE + _ORDINARY * 6
         alike = ((sizes, [self.random.choice(draws.DEGENERATE)]) for sizes, _ in self._attempts(40, 1, 4, mixed))
-        large = (([n] * len(self.sampler.sizes), [s]) for n in (5, 6, 8, 13) for s in (draws.ordinary, draws.constant))
+        large = (([n] * len(self.sampler.sizes), [style]) for n in (5, 6, 8, 13) for style in _EXTREMAL)
         stages = [
             self._attempts(4, 1, 1, _ORDINARY),
             self._attempts(12, 1, 2, _ORDINARY),
@@ -215,9 +231,18 @@ class _Hunt:
         except (Undefined, Exhausted):
             return False
 
-    def shrink(self, point: Point) -> Point:
+    def simplest(self, point: Point) -> Point:
+        """Shrinking one entry at a time cannot keep an equation, so long counterexamples are also drawn afresh."""
+        best = self._shrunk(point, 2 * _FUEL_FOR_A_STAGE)
+        for most in (1, 1, 2, 2, 2) if self.sampler.is_tied else ():
+            if _length(best) > _SHORT:
+                other = self._try(self._attempts(6, max(1, most - 1), most, draws.SMALL), _FUEL_FOR_A_STAGE // 20)
+                best = min(best, self._shrunk(other, _FUEL_FOR_A_STAGE // 20), key=_length) if other else best
+        return best
+
+    def _shrunk(self, point: Point, fuel: int) -> Point:
         """Smaller sizes, then simpler entries, for as long as the claim still fails."""
-        self.evaluator.fuel = 2 * _FUEL_FOR_A_STAGE
+        self.evaluator.fuel = fuel
         for size in self.sampler.sizes:
             while (smaller := self._cropped(point, size)) is not None and self._fails(smaller):
                 point = smaller
@@ -259,6 +284,10 @@ class _Hunt:
                 points = self.evaluator.over(index, low, high, point)
                 return self._sides(body, next(p for p in points if self.evaluator.holds(body, p) is False))
         return "false", "true"
+
+
+def _length(point: Point) -> int:
+    return sum(len(str(entry)) for value in point.values() for entry in entries(value))
 
 
 def _simpler(flat: list[Value], place: int, shape: tuple[int, ...]) -> Iterator[list[Value]]:

@@ -9,6 +9,7 @@ from verify.terms.walk import Node
 # How tightly a piece of text binds. OPEN text, such as a sum sign, reaches as far to the right as it can.
 _SUM, _OPEN, _PRODUCT, _POWER, _ATOM = range(5)
 _Text = tuple[str, int]
+_TALL = (r"\frac", r"\sum", r"\prod", r"\begin", r"\left")
 _SIGNS = {"=": "=", "!=": r"\neq", "<=": r"\le", "<": "<"}
 
 
@@ -36,8 +37,13 @@ def _proposition(prop: c.Prop) -> str:
     raise TypeError(f"no LaTeX for {type(prop).__name__}")
 
 
+def _fenced(text: str) -> str:
+    tall = any(command in text for command in _TALL)
+    return rf"\left({text}\right)" if tall else f"({text})"
+
+
 def _at_least(binding: int, text: _Text) -> str:
-    return text[0] if text[1] >= binding else rf"\left({text[0]}\right)"
+    return text[0] if text[1] >= binding else _fenced(text[0])
 
 
 def _raised(base: t.Term, exponent: str) -> _Text:
@@ -102,6 +108,8 @@ def _product(term: t.Term) -> _Text:
 def _entry(tensor: t.Term, indices: tuple[t.Term, ...]) -> _Text:
     if isinstance(tensor, t.Entry):
         return _entry(tensor.tensor, tensor.indices + indices)
+    if isinstance(tensor, t.Transpose) and len(indices) == 1 and not getattr(tensor.matrix, "family", ""):
+        return f"{_at_least(_ATOM, _term(tensor.matrix))}_{{:,{latex(indices[0])}}}", _ATOM
     origin, family = (tensor.origin, tensor.family) if isinstance(tensor, t.Var) else ((), "")
     starts = origin + (1,) * len(indices)
     labels = [latex(t.canonical_size(index + (start - 1))) for index, start in zip(indices, starts, strict=False)]
@@ -126,7 +134,7 @@ def _row(term: t.Term) -> str:
 
 
 def _called(name: str, *arguments: t.Term) -> _Text:
-    return rf"{name}\left({', '.join(map(latex, arguments))}\right)", _ATOM
+    return name + _fenced(", ".join(map(latex, arguments))), _ATOM
 
 
 def _term(term: t.Term) -> _Text:
