@@ -1,10 +1,10 @@
 """`verify.testing`, run by pytest as a user would run it."""
 
-import os
 import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
@@ -20,8 +20,6 @@ import numpy as np
 from verify.testing import parametrize_with_checks
 
 def right(X, y):
-    with open("calls", "a") as file:
-        print(X.tobytes().hex(), file=file)
     return np.linalg.lstsq(X, y)[0]
 
 def wrong(X, y):
@@ -33,26 +31,43 @@ def test_solver(solver, check):
 """
 
 
-def test_each_check_is_an_item_under_the_users_profile_seed_and_database(write, tmp_path):
+def test_each_check_is_an_item_under_the_users_profile_and_database(write, tmp_path):
     write("conftest.py", PROFILE)
     write("test_mine.py", TESTS)
 
-    def run(*options):
-        calls = write("calls", "")
-        command = [sys.executable, "-m", "pytest", "-v", "--hypothesis-profile=mine", *options]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | {"PYTHONUTF8": "1"})
-        return done.stdout, calls.read_text().split()
-
-    output, _ = run("-k", "right or fitted")
+    command = [sys.executable, "-X", "utf8", "-m", "pytest", "-v", "--hypothesis-profile=mine"]
+    output = subprocess.run(command, capture_output=True, encoding="utf-8").stdout
     outcomes = dict(re.findall(r"test_solver\[(\S+)\] (PASSED|FAILED)", output))
-    assert outcomes.pop("wrong-fitted-values") == "FAILED"
-    assert set(outcomes.values()) == {"PASSED"} and "right-terminates" in outcomes
+    assert outcomes["wrong-fitted-values"] == "FAILED" and outcomes["wrong-no-crash"] == "PASSED"
+    assert [outcome for name, outcome in outcomes.items() if name.startswith("right")] == ["PASSED"] * 6
     assert "a hidden ridge makes the penalty 1" in output
     assert any((tmp_path / "mine").rglob("*/*"))
 
-    first, again, other = (run("-k", "right-finite", f"--hypothesis-seed={seed}")[1] for seed in (1, 1, 2))
+
+def test_the_users_seed_and_number_of_examples_are_kept(write, monkeypatch):
+    def fit(X, y):
+        with open("calls", "a") as file:
+            print(X.tobytes().hex(), file=file)
+        return np.linalg.lstsq(X, y)[0]
+
+    (solver, check), *_ = (item.values for item in testing.parametrize_with_checks(fit, domain="n=2:8").args[1])
+
+    def problems(seed):
+        calls = write("calls", "")
+        # This is what pytest's --hypothesis-seed sets.
+        monkeypatch.setattr("hypothesis.core.global_force_seed", seed)
+        check(solver)
+        return calls.read_text().split()
+
+    before = settings.get_current_profile_name()
+    settings.register_profile("six", max_examples=6, derandomize=False, database=None)
+    settings.load_profile("six")
+    try:
+        first, again, other = problems(1), problems(1), problems(2)
+    finally:
+        settings.load_profile(before)
     assert first == again != other
-    assert len(first) < 15
+    assert len(first) <= 6
 
 
 @settings(max_examples=15, derandomize=True, database=None, deadline=None)
@@ -66,5 +81,5 @@ def test_a_property_of_ones_own(classification, ridge):
 
 
 def test_an_unknown_family_is_refused():
-    with pytest.raises(InputError, match="'round' is no family; there are gaussian"):
+    with pytest.raises(InputError, match="'round' is no family; there are tiny, gaussian"):
         testing.svr_problems(families="round")

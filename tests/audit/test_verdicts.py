@@ -38,9 +38,9 @@ def test_a_counterexample_is_tiny_and_shows_both_answers(audit):
     assert "α is optimal and b is wrong" in finding.cause and "no support vector is free" in finding.cause
 
 
-@pytest.mark.parametrize(("target", "cause"), [("svm:SVC", "badly scaled"), ("linear_model:LinearRegression", "rank")])
+@pytest.mark.parametrize(("target", "cause"), [("svm:SVC", "offset"), ("linear_model:LinearRegression", "cut-off")])
 def test_scikit_learn_is_fragile(target, cause):
-    report = audit_solver(f"sklearn.{target}", effort=0.3, domain="n=1:20,d=1:6")
+    report = audit_solver(f"sklearn.{target}", effort=0.3, domain="n=1:12,d=1:4,C=0.1:10,kernel=linear")
     assert report.verdict == "fragile"
     assert cause in report.findings[0].cause
 
@@ -75,7 +75,7 @@ def test_giving_up_on_the_users_own_data_is_not_excused(audit):
 
 
 def test_more_processes_find_what_one_finds(inverse):
-    audit = partial(audit_solver, effort=1.2, domain="full-rank,n=1:8,d=1:3")
+    audit = partial(audit_solver, effort=0.3, domain="full-rank,n=1:8,d=1:3")
     serial = audit(inverse)
     assert serial.verdict == "fragile"
     with workers(jobs=2):

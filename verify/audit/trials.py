@@ -9,7 +9,7 @@ import numpy as np
 
 from verify.audit import checks
 from verify.audit.answers import Answer, Unreadable, read
-from verify.audit.cases import Case, condition, is_rank_deficient
+from verify.audit.cases import Case, condition
 from verify.audit.checks import Fault
 from verify.audit.convention import Convention
 from verify.audit.difficulty import is_easy, pair_steps
@@ -30,7 +30,8 @@ _HARD = 8000
 _B_ONLY = 5e-3
 _LONG_RUN = 50_000
 _GAVE_UP = re.compile(r"converge|max\w*[ _]?(number of )?iter|iteration limit|solver\b.*fail|inaccurate", re.IGNORECASE)
-_SINGULAR = re.compile(r"singular|rank|collinear|dependent|determined|invertible|condition|fewer|more (rows|col)", re.I)
+_BREAKDOWNS = ("LinAlgError", "ArithmeticError", "ValueError: domain error")
+_SINGULAR = re.compile(r"singular|rank|collinear|dependent|invertible|condition", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,17 +140,17 @@ def _judge_result(convention: Convention, case: Case, outcome: Outcome, toleranc
 
 
 def _excuse_error(case: Case, outcome: Outcome) -> str | None:
-    """An error is no fault if it truly says that the problem is singular, or too hard."""
+    """An error is no fault if it truly says that the problem is nearly singular, or too hard."""
     if outcome.status != "raised":
         return None
     if _admits_it(case, [outcome.error]):
         return UNCONVERGED
-    if not outcome.deliberate:
-        return None
     if isinstance(case.problem, LeastSquares):
-        singular = condition(case.problem) > 1e7 or (is_rank_deficient(case.problem) and not case.problem.penalty)
-        return REFUSED if singular and _SINGULAR.search(outcome.error) else None
-    return None if case.well_scaled else REFUSED
+        nearly_singular = condition(case.problem) > 1e7 and _SINGULAR.search(outcome.error)
+        return REFUSED if outcome.deliberate and (nearly_singular or case.n == 1) else None
+    # The Newton systems of an interior-point method become singular on its way to the optimum.
+    is_clear = outcome.deliberate or outcome.error.startswith(_BREAKDOWNS)
+    return REFUSED if is_clear and not case.well_scaled else None
 
 
 def _admits_it(case: Case, messages: list[str]) -> bool:

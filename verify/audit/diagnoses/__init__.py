@@ -22,6 +22,8 @@ def diagnose(check: str, shrunk: Trial, others: list[Trial], judged: int, seen: 
     cause: str | None
     if check in ("terminates", "no-crash"):
         cause = place and f"it was {'still running' if check == 'terminates' else 'stopped'} at {place}"
+        if is_fit and shrunk.case.degenerate:
+            cause = f"{cause or 'it fails'}, where X is rank-deficient (the domain full-rank leaves such problems out)"
     elif check in ("predict", "decision-function"):
         cause = prediction_cause(check.replace("-", "_"), trials)
     elif check == "inputs-unchanged" or shrunk.answer is None:

@@ -71,7 +71,7 @@ _FORMULAS: dict[str, Callable[[_Offers], float]] = {
 }
 
 
-def wrong_intercept(trials: list[Trial]) -> str:
+def wrong_intercept(trials: list[Trial], optimal: str = "α") -> str:
     offers, b = _Offers(trials[0]), trials[0].solution.b
     low, high = offers.bounds[0].max(initial=-np.inf), offers.bounds[1].min(initial=np.inf)
     where = f"lie in [{low + 0.0:.6g}, {high + 0.0:.6g}]" if high - low > 1e-2 else f"be {(low + high) / 2 + 0.0:.4g}"
@@ -79,7 +79,7 @@ def wrong_intercept(trials: list[Trial]) -> str:
     yours = f"yours is {b:.6g}" + (f", which is {found[0]}" if found and found[0] != "zero" else "")
     if not np.isfinite(b) and not offers.free.any():
         yours += ", and no support vector is free"
-    return f"α is optimal and b is wrong: it must {where}, and {yours}"
+    return f"{optimal} is optimal and b is wrong: it must {where}, and {yours}"
 
 
 def _matches(formula: Callable[[_Offers], float], trial: Trial) -> bool:

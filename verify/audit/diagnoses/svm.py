@@ -12,7 +12,7 @@ from verify.audit.diagnoses.hypotheses import confirmed, holds
 from verify.audit.diagnoses.intercepts import wrong_intercept
 from verify.audit.diagnoses.kernels import Gram, slips
 from verify.audit.trials import Trial
-from verify.problems import SVM, Kernel, NotCertified, certify_dual, certify_weights, solve_svm
+from verify.problems import SVM, Kernel, NotCertified, SVMOptimum, certify_dual, certify_weights, solve_svm
 from verify.problems.intervals import Array
 
 Variation = Callable[[SVM, Array | None], SVM]
@@ -33,7 +33,7 @@ def cause(check: str, trials: list[Trial]) -> str | None:
     hypotheses = [(text, partial(_solves, variation)) for text, variation in _variations(first)]
     other = [f"it solves a different problem: {text}" for text in confirmed(hypotheses, trials)[:1]]
     if alpha is None:
-        return _wrong_weights(first, other)
+        return _wrong_weights(trials, other)
     if check == "feasibility":
         return "; ".join([_infeasibility(trials), *other])
     return other[0] if other else _stopped_early(trials)
@@ -110,7 +110,7 @@ def _variations(first: Trial) -> Iterator[tuple[str, Variation]]:
         "C is replaced by 1/C": lambda p: 1 / p.C,
         "C is ignored, and 1 is used": lambda p: 1.0,
     }
-    if alpha is not None and (largest := float(np.abs(alpha).max())):
+    if alpha is not None and (largest := float(np.abs(alpha).max())) and abs(largest / problem.C - 1) > 0.01:
         costs[f"C is replaced by {largest:.4g}"] = lambda p: largest
         costs[f"C is multiplied by {largest / problem.C:.4g}"] = lambda p: p.C * largest / problem.C
     yield from ((text, partial(_with_C, C)) for text, C in costs.items())
@@ -147,19 +147,34 @@ def _unused_tail(problem: SVM, alpha: Array | None) -> SVM:
     return _only_rows(slice(np.flatnonzero(np.asarray(alpha))[-1] + 1), problem, alpha)
 
 
-def _wrong_weights(first: Trial, other: list[str]) -> str | None:
-    answer = first.solution
-    try:
-        optimum = solve_svm(first.case.problem, start=np.zeros(first.case.n))
-    except NotCertified:
+def _wrong_weights(trials: list[Trial], other: list[str]) -> str | None:
+    first = trials[0]
+    if other or (optimum := _optimum(first)) is None:
         return next(iter(other), None)
-    X = first.case.problem.X
-    if np.abs((X - X.mean(axis=0)) @ (np.asarray(answer.w) - np.asarray(optimum.w))).max() <= _NEAR and not other:
-        return f"w is optimal and b is wrong: it must lie in {optimum.b_range}, and yours is {answer.b:.6g}"
-    if other or not first.certificate:
-        return next(iter(other), None)
+    if _has_optimal_w(first, optimum):
+        optima = [(first, optimum), *((trial, _optimum(trial)) for trial in trials[1:] if trial.case.n <= 40)]
+        completed = [
+            replace(trial, answer=replace(trial.solution, alpha=best.alpha))
+            for trial, best in optima
+            if best is not None and _has_optimal_w(trial, best)
+        ]
+        return wrong_intercept(completed, optimal="w")
+    if not first.certificate:
+        return None
     reached, least = first.certificate.primal.mid, optimum.objective.mid
     return f"it stopped early or short of the optimum: its objective is {reached:.6g}, and the least is {least:.6g}"
+
+
+def _optimum(trial: Trial) -> SVMOptimum | None:
+    try:
+        return solve_svm(trial.case.problem, start=np.zeros(trial.case.n))
+    except NotCertified:
+        return None
+
+
+def _has_optimal_w(trial: Trial, optimum: SVMOptimum) -> bool:
+    X = trial.case.problem.X
+    return bool(np.abs((X - X.mean(axis=0)) @ (np.asarray(trial.solution.w) - np.asarray(optimum.w))).max() <= _NEAR)
 
 
 def _infeasibility(trials: list[Trial]) -> str:
