@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,9 +33,11 @@ def svc(contestant: str, **parameters: Any) -> Any:
     return import_module(home).SVC(**parameters)
 
 
-def digits(paths: Paths, part: str, count: int) -> tuple[np.ndarray, np.ndarray]:
+def digits(paths: Paths, part: str, count: int, jitter: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    """Jitter takes the pixels off their 256 levels, and so denies us exact products in float32."""
     with np.load(paths["mnist"]) as arrays:
-        return arrays[f"X_{part}"][:count] / 127.5 - 1, arrays[f"y_{part}"][:count]
+        X, y = arrays[f"X_{part}"][:count] / 127.5 - 1, arrays[f"y_{part}"][:count]
+    return X + np.random.default_rng(0).normal(0, jitter, X.shape) if jitter else X, y
 
 
 def fashion(paths: Paths, part: str) -> tuple[np.ndarray, np.ndarray]:
@@ -50,16 +53,16 @@ def _fitting(model: Any, X: np.ndarray, y: np.ndarray, unseen: np.ndarray) -> Wo
     return lambda: model.fit(X, y), lambda: model.decision_function(unseen)
 
 
-def fit(contestant: str, paths: Paths) -> Work:
-    X, y = digits(paths, "train", 5000)
+def fit(contestant: str, paths: Paths, jitter: float = 0.0) -> Work:
+    X, y = digits(paths, "train", 5000, jitter)
     if contestant == GRAM:
         return lambda: X @ X.T, lambda: None
     return _fitting(svc(contestant, C=3, gamma=0.01), X, y, digits(paths, "test", 500)[0])
 
 
-def predict(contestant: str, paths: Paths) -> Work:
-    model = svc(contestant, C=3, gamma=0.01).fit(*digits(paths, "train", 5000))
-    X, kept = digits(paths, "test", 5000)[0], {}
+def predict(contestant: str, paths: Paths, jitter: float = 0.0) -> Work:
+    model = svc(contestant, C=3, gamma=0.01).fit(*digits(paths, "train", 5000, jitter))
+    X, kept = digits(paths, "test", 5000, jitter)[0], {}
     model.predict(X[:100])
     return lambda: kept.update(labels=model.predict(X)), lambda: kept["labels"]
 
@@ -98,7 +101,7 @@ def least_squares(contestant: str, paths: Paths) -> Work:
 def large(contestant: str, paths: Paths) -> Work:
     (X, y), (unseen, truth) = fashion(paths, "train"), fashion(paths, "t10k")
     model = svc(contestant, C=10).fit(X[:300], y[:300])
-    return lambda: model.fit(X, y), lambda: (model.predict(unseen), truth)
+    return lambda: model.fit(X, y), lambda: model.score(unseen, truth)
 
 
 def _within(limit: float, what: str) -> Callable[[Any, Any], tuple[bool, str]]:
@@ -119,8 +122,8 @@ def _same_labels(ours: np.ndarray, theirs: np.ndarray) -> tuple[bool, str]:
 class Row:
     title: str
     prepare: Callable[[str, Paths], Work]
-    peers: tuple[str, ...]
-    compare: Callable[[Any, Any], tuple[bool, str]]
+    peers: tuple[str, ...] = ()
+    compare: Callable[[Any, Any], tuple[bool, str]] = _same_labels
     data: str | None = None
     describe: Callable[[Any], str] = lambda answer: ""
 
@@ -128,7 +131,7 @@ class Row:
 _SAME_DECISIONS = _within(2e-2, "decision values")
 ROWS = {
     "fit": Row("Fit 5,000 digits, C = 3, gamma = 0.01", fit, (*SVM_PEERS, GRAM), _SAME_DECISIONS, "mnist"),
-    "predict": Row("Predict 5,000 digits", predict, SVM_PEERS, _same_labels, "mnist"),
+    "predict": Row("Predict 5,000 digits", predict, SVM_PEERS, data="mnist"),
     "noisy": Row("Fit noisy binary, 20,000 × 20, C = 10, gamma = 0.05", noisy, SVM_PEERS, _SAME_DECISIONS),
     "grid": Row(
         "Grid of 5 gammas × 6 Cs, 3 folds, 2,000 digits",
@@ -141,12 +144,14 @@ ROWS = {
     "least-squares": Row(
         "Least squares, 1,000,000 × 50", least_squares, ("numpy.linalg.lstsq",), _within(1e-12, "coefficients")
     ),
+    "fit-real": Row(
+        "Fit 5,000 jittered digits", partial(fit, jitter=1e-3), (*SVM_PEERS, GRAM), _SAME_DECISIONS, "mnist"
+    ),
+    "predict-real": Row("Predict 5,000 jittered digits", partial(predict, jitter=1e-3), SVM_PEERS, data="mnist"),
     "large": Row(
         "Fit 60,000 Fashion-MNIST images, C = 10",
         large,
-        SVM_PEERS[1:],  # scikit-learn would take minutes.
-        lambda ours, theirs: _same_labels(ours[0], theirs[0]),
-        "fashion",
-        lambda answer: f"test accuracy {np.mean(answer[0] == answer[1]):.4f}",
+        data="fashion",
+        describe="test accuracy {:.4f}".format,
     ),
 }

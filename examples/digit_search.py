@@ -37,8 +37,8 @@ def draw(images: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> Figure:
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     samples, grid = figure.subplots(1, 2, width_ratios=(3, 2))
     side, digits = math.isqrt(images.shape[1]), np.unique(labels)
-    columns = [np.resize(images[labels == digit], (5 * side, side)) for digit in digits]
-    samples.imshow(np.hstack(columns), cmap="gray")
+    framed = np.pad(images.reshape(-1, side, side), ((0, 0), (1, 1), (1, 1)), constant_values=-1)
+    samples.imshow(np.hstack([np.resize(framed[labels == d], (5 * (side + 2), side + 2)) for d in digits]), cmap="gray")
     samples.set(title="Training images", xticks=[], yticks=[])
     grid.imshow(scores, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, column), score in np.ndenumerate(scores):

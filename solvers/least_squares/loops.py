@@ -2,7 +2,8 @@
 
 A double-double number is a pair (high, low) of floats that stands for their exact sum, about 32 digits. Sums and
 products of floats are split into such pairs without error (Ogita, Rump and Oishi, "Accurate sum and dot product",
-2005). No loop here may be compiled with `fastmath`, which would simplify the error terms to zero.
+2005). No loop here may be compiled with `fastmath`, which would simplify the error terms to zero. None
+allocates, since numba would have to compile each of NumPy's constructors too.
 """
 
 from typing import Any
@@ -37,12 +38,16 @@ def _plus(a: float, a_low: float, b: float, b_low: float) -> tuple[float, float]
 
 
 @compiled
-def multiply(a: Array, b: Array) -> Array:
-    """The entrywise product of two double-double vectors, each held as two rows."""
-    product = np.empty((2, a.shape[1]))
+def _multiply(a: Array, b: Array, product: Array) -> None:
     for i in range(a.shape[1]):
         high, low = _times(a[0, i], a[1, i], b[0, i], b[1, i])
         product[0, i], product[1, i] = two_sum(high, low)
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The entrywise product of two double-double vectors, each held as two rows."""
+    product = np.empty((2, a.shape[1]))
+    _multiply(a, b, product)
     return product
 
 
@@ -57,19 +62,23 @@ def widen(values: Array) -> Array:
     return np.array([values, np.zeros_like(values)])
 
 
-@compiled
 def column_sums(X: Array, weights: Array, origin: Array) -> tuple[Array, Array]:
     """Σᵢ sᵢ(xᵢ − origin) and maxᵢ |xᵢ − origin|. A column with NaN or infinity gets a sum that is not finite."""
-    d = X.shape[1]
-    high, low, reach = np.zeros(d), np.zeros(d), np.zeros(d)
+    high, low, reach = np.zeros((3, X.shape[1]))
+    _column_sums(X, weights, origin, high, low, reach)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return high + low, reach
+
+
+@compiled
+def _column_sums(X: Array, weights: Array, origin: Array, high: Array, low: Array, reach: Array) -> None:
     for i in range(X.shape[0]):
         row, weight = X[i], weights[i]
-        for j in range(d):
+        for j in range(len(row)):
             shifted = row[j] - origin[j]
             high[j], error = two_sum(high[j], weight * shifted)
             low[j] += error
-            reach[j] = max(reach[j], abs(shifted))
-    return high + low, reach
+            reach[j] = abs(shifted) if abs(shifted) > reach[j] else reach[j]
 
 
 @compiled
@@ -82,7 +91,6 @@ def standardise(X: Array, weights: Array, centre: Array, unit: Array, block: Arr
             out[j] = ((row[j] - high[j]) - low[j]) * unit[j] * root
 
 
-@compiled
 def residual_moments(
     X: Array, X_low: Array, y: Array, weights: Array, centre: Array, unit: Array, w: Array, lanes: int
 ) -> Array:
@@ -91,12 +99,29 @@ def residual_moments(
     `X_low` holds the low parts of X, or has no rows. Rows are taken `lanes` at a time and transposed, and every lane
     keeps sums of its own, so that each inner loop is entrywise and compiles to vector instructions.
     """
-    n, d = X.shape
-    a, a_low = np.ones((d + 1, lanes)), np.zeros((d + 1, lanes))
-    sums, sums_low = np.zeros((d + 1, lanes)), np.zeros((d + 1, lanes))
-    r, r_low = np.empty(lanes), np.empty(lanes)
+    work, moments = np.zeros((4, X.shape[1] + 1, lanes)), np.zeros((2, X.shape[1] + 1))
+    work[0] = 1.0
+    _residual_moments(X, X_low, y, weights, centre, unit, w, (*work,), (*np.empty((2, lanes)),), moments)
+    return moments
+
+
+@compiled
+def _residual_moments(
+    X: Array,
+    X_low: Array,
+    y: Array,
+    weights: Array,
+    centre: Array,
+    unit: Array,
+    w: Array,
+    tables: tuple[Array, ...],
+    residuals: tuple[Array, ...],
+    moments: Array,
+) -> None:
+    (n, d), (a, a_low, sums, sums_low), (r, r_low) = X.shape, tables, residuals
+    lanes = len(r)
     for start in range(0, n, lanes):
-        count = min(lanes, n - start)
+        count = lanes if lanes < n - start else n - start
         for k in range(count):
             r[k], r_low[k] = _plus(y[start + k], 0.0, -w[0, d], -w[1, d])
             for j in range(d):
@@ -123,8 +148,6 @@ def residual_moments(
             for k in range(count):
                 term, term_low = _times(high[k], low[k], r[k], r_low[k])
                 total[k], total_low[k] = _plus(total[k], total_low[k], term, term_low)
-    moments = np.zeros((2, d + 1))
     for j in range(d + 1):
         for k in range(lanes):
             moments[0, j], moments[1, j] = _plus(moments[0, j], moments[1, j], sums[j, k], sums_low[j, k])
-    return moments

@@ -50,7 +50,7 @@ def unconverged(residual: float, settings: Settings, steps: int) -> ConvergenceW
         f"It stopped at max_iter={settings.max_steps}."
         if steps >= settings.max_steps
         else "C times the largest kernel value is too large for dual coefficients in float64. Scale the features, "
-        "or lower C."
+        "lower C, or raise tol."
     )
     return ConvergenceWarning(
         f"The SVM did not converge: its KKT residual is {residual:.2g}, above {settings.tolerance:.2g}. {cause}"
@@ -118,8 +118,9 @@ class FittedMachine(KernelMachine):
         figures = np.array([(each.duality_gap, each.objective, max(each.squared_norm, 0.0)) for each in solutions])
         self.duality_gap_ = figures[:, 0] if semidefinite else np.full(len(solutions), np.nan)
         self.dual_objective_ = figures[:, 1]
+        norms = np.sqrt(figures[:, 2]) if self._coef is None else linalg.norm(self._coef, axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            self.margin_ = 1 / np.sqrt(figures[:, 2]) if semidefinite else np.full(len(solutions), np.nan)
+            self.margin_ = 1 / norms if semidefinite else np.full(len(solutions), np.nan)
             self.geometric_margin_ = self.functional_margin_ * self.margin_
 
     def _judge(self, solutions: list[Solution], settings: Settings) -> None:

@@ -111,11 +111,17 @@ class Model:
         width = max(pairs, features if self.frame is not None and self.frame.dense else len(self.support), 1)
         batch = int(np.clip(2**21 // width, 16, 640 if self.weights is None else 8192))
         terms = pairs if self.weights is not None else len(self.support)
+
+        def finish(span: slice) -> np.ndarray:
+            with np.errstate(over="ignore", invalid="ignore"):
+                decisions = self._batch(take_rows(X, span))
+            if not np.isfinite(decisions).all():
+                raise ValueError("The decision values of these rows overflow float64. Scale them as in training.")
+            return reduce(decisions)
+
         # The user's function may not be safe in threads.
         with workers_for(0 if self._function else count * terms * (features + 8)) as workers:
-            return np.concatenate(
-                workers.map(lambda span: reduce(self._batch(take_rows(X, span))), spans(count, batch))
-            )
+            return np.concatenate(workers.map(finish, spans(count, batch)))
 
     def _batch(self, X: Any) -> np.ndarray:
         rows, columns = np.arange(len(X) if isinstance(X, list) else X.shape[0]), np.arange(len(self.support))

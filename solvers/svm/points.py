@@ -92,20 +92,22 @@ class Frame:
         chosen = X if len(rows) == X.shape[0] else X[rows]
         frame = cls.around(chosen, kernel, budget)
         if kernel.name == "rbf" and not sparse.issparse(X) and len(frame.varying) >= _LATTICE_FEATURES:
-            lattice = frame._likely_lattice(chosen)
-            points = lattice._place_on_lattice(X, rows) if lattice.spacing else None
-            if points is not None:
-                return lattice, points
+            for lattice in frame._likely_lattices(chosen):
+                points = lattice._place_on_lattice(X, rows)
+                if points is not None:
+                    return lattice, points
         return frame, frame.place(X, rows)
 
-    def _likely_lattice(self, X: np.ndarray) -> "Frame":
-        """A guess from a few rows, centred on each feature's median so that the integers are small."""
+    def _likely_lattices(self, X: np.ndarray) -> list["Frame"]:
+        """Guesses from a few rows, centred on each feature's median or mid-range so that the integers are small."""
         sample = np.sort(X[:: -(-len(X) // 64)], axis=0)
         gaps = np.diff(sample, axis=0)
         least, widest = gaps.min(initial=np.inf, where=gaps > 0), (sample[-1] - sample[0]).max()
         if not 0 < widest < 4096 * least:
-            return self
-        return replace(self, origin=sample[len(sample) // 2], spacing=float(widest / round(widest / least)))
+            return []
+        spacing = float(widest / round(widest / least))
+        middle = sample[0] + spacing * np.rint((sample[-1] - sample[0]) / spacing / 2)
+        return [replace(self, origin=origin, spacing=spacing) for origin in (sample[len(sample) // 2], middle)]
 
     def _place_on_lattice(self, X: np.ndarray, rows: np.ndarray) -> Points | None:
         """None unless every coordinate is a lattice point to rounding error, and float32 is exact for all sums."""

@@ -26,7 +26,7 @@ from solvers.svm.svc import SVC
 _SCALE_MULTIPLES = (0.1, 0.3, 1.0, 3.0, 10.0)
 
 
-class _Answers(ClassifierMixin, BaseEstimator):
+class SVCCVFold(ClassifierMixin, BaseEstimator):
     """Stands in for a fold's classifier before a scorer, which asks only about the fold's test rows."""
 
     def __init__(self, decisions: np.ndarray, labels: np.ndarray, break_ties: bool) -> None:
@@ -115,7 +115,7 @@ class SVCCV(ClassifierMixin, KernelMachine):
         """Weights count in fitting and in scoring. `groups` goes to the splitter."""
         inputs.check_parameters(self, vars(self))
         scorer = self._scorer()
-        X, y = inputs.training_data(self, X, y)
+        given, (X, y) = X, inputs.training_data(self, X, y)
         weights = inputs.sample_weights(sample_weight, len(y))
         classes, codes = inputs.encode_classes(y)
         inputs.by_class(codes, weights)
@@ -148,7 +148,7 @@ class SVCCV(ClassifierMixin, KernelMachine):
             else:
                 extra = {} if sample_weight is None else {"sample_weight": weights[test]}
                 models = (
-                    _Answers(each, classes[path.fold.classes], self.break_ties) for each in answers.swapaxes(0, 1)
+                    SVCCVFold(each, classes[path.fold.classes], self.break_ties) for each in answers.swapaxes(0, 1)
                 )
                 scores[:, k] = [scorer(model, take_rows(X, test), y[test], **extra) for model in models]
             if outcome.inseparable:
@@ -157,7 +157,7 @@ class SVCCV(ClassifierMixin, KernelMachine):
         self._tabulate(Cs, gammas, scores[cost_of].reshape(-1, len(splits)), outcomes)
         self.classes_ = classes
         if self.refit:
-            self._refit(X, y, sample_weight)
+            self._refit(given, y, sample_weight)
         return self
 
     def _scorer(self) -> Any:
@@ -244,12 +244,12 @@ class SVCCV(ClassifierMixin, KernelMachine):
     @available_if(_refits)
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "best_estimator_")
-        return self.best_estimator_.predict(inputs.new_data(self, X))
+        return self.best_estimator_.predict(X)
 
     @available_if(_refits)
     def decision_function(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "best_estimator_")
-        return self.best_estimator_.decision_function(inputs.new_data(self, X))
+        return self.best_estimator_.decision_function(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The metric that the search used."""

@@ -153,10 +153,12 @@ class Computed:
 
     def precise_columns(self, rows: np.ndarray) -> Callable[[int], np.ndarray]:
         left, right = self.left.take(rows).data, self.right.data
+        if self.right.integral:
+            norms, area = self.left.norms[rows], complex(self.right.unit**2)
+            return lambda column: (norms + self.right.norms[column] - 2 * (left @ right[column])) * area
         if self._distances:
-            copies, area = len(rows) if self._sparse else 1, self.right.unit**2
-            left = left.astype(float, copy=False)
-            return lambda column: squared_lengths(left - right[np.full(copies, column)]) * complex(area)
+            copies = len(rows) if self._sparse else 1
+            return lambda column: squared_lengths(left - right[np.full(copies, column)]).astype(complex)
         if self._sparse:
             features = left.T.tocsr()
             return lambda column: extended.combination(right[[column]].toarray()[0], features)

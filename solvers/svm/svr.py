@@ -66,12 +66,15 @@ class SVR(RegressorMixin, FittedMachine):
         inputs.check_parameters(self, vars(self))
         X, y = inputs.training_data(self, X, y)
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        if np.abs(y).max() > 1e150:
+            raise ValueError("y holds values so large that their squares overflow float64. Scale it.")
         weights = inputs.sample_weights(sample_weight, len(y))
         rows = np.flatnonzero(weights)
         # The intercept absorbs any offset of y, which would otherwise cost the residuals their digits.
         offset = np.partition(y[rows], len(rows) // 2)[len(rows) // 2]
         dual = Dual.regression(y[rows] - offset, float(self.C) * weights[rows], float(self.epsilon))
-        spread = float(dual.target.std()) or 1.0
+        unit = float(np.abs(dual.target).max())
+        spread = unit * float((dual.target / unit).std()) if unit else 1.0
         settings = replace(self._settings(), tolerance=self.tol * max(min(spread, 1.0), 1e-6 * spread))
         start = self._previous(1, rows, len(y))
         with self._training(X, rows, weights) as (training, gram):

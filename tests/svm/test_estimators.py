@@ -126,6 +126,24 @@ def test_pipelines_pickle(kind, y):
     assert_array_equal(values(pickle.loads(pickle.dumps(pipeline)), NEW), values(pipeline, NEW))
 
 
+def test_the_best_estimator_knows_the_names_of_the_columns():
+    search = SVCCV().fit(pd.DataFrame(X, columns=list("abcdefgh")), LABELS[2])
+    assert search.best_estimator_.feature_names_in_.tolist() == list("abcdefgh")
+
+
+def test_values_that_overflow_are_refused():
+    with pytest.raises(ValueError, match="overflow"):
+        SVC(kernel="poly").fit(X, LABELS[2]).predict(1e120 * NEW)
+    with pytest.raises(ValueError, match="overflow"):
+        SVR().fit(X, 1e200 * TARGET)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e-9, 1e12])
+def test_targets_in_any_unit(unit):
+    scaled = SVR(C=unit, epsilon=unit / 10).fit(X, unit * TARGET)
+    assert_allclose(scaled.predict(NEW) / unit, SVR().fit(X, TARGET).predict(NEW), atol=1e-6)
+
+
 def test_meta_estimators():
     iris = datasets.load_iris(return_X_y=True)
     assert_array_equal(cross_val_score(SVC(), *iris), cross_val_score(svm.SVC(), *iris))

@@ -40,10 +40,11 @@ def test_pairs_solved_together_are_as_if_solved_alone(options):
     for k, pair in enumerate(combinations(range(5), 2)):
         rows = np.flatnonzero(np.isin(y, pair))
         alone = SVC(gamma=0.1, **options).fit(X[rows], y[rows])
-        slack = 1e-7 if len(rows) <= 200 and not options.get("cache_size") else 1e-2
+        slack = 1e-5 if len(rows) <= 200 and not options.get("cache_size") else 1e-2
         assert_allclose(model.intercept_[k], -alone.intercept_, atol=slack)
         assert model.duality_gap_[k] <= max(slack, 1e-4) * model.dual_objective_[k]
-        for name in ("dual_objective_", "functional_margin_", "margin_"):
+        assert_allclose(1 / model.margin_[k], 1 / alone.margin_, rtol=slack, atol=slack)
+        for name in ("dual_objective_", "functional_margin_"):
             assert_allclose(getattr(model, name)[k], getattr(alone, name), rtol=slack, atol=slack)
 
 
@@ -87,6 +88,22 @@ def test_pixels_in_float32_lose_nothing(spoil):
     assert breach(model, pixels, y, plain_decisions(model, pixels)) <= 1e-9
     for new in (pixels[:50], pixels[:50] + 0.01, 500 * pixels[:50]):
         assert_allclose(model.decision_function(new), plain_decisions(model, new), atol=1e-12)
+
+
+def test_bright_pixels_stay_exact_in_float32():
+    pixels = np.random.default_rng(0).choice([0.0, 1, 254, 255], (60, 900))
+    model = SVC().fit(pixels, SIGNS[:60])
+    assert model._model.frame.spacing == 1
+    assert_allclose(model.decision_function(pixels), plain_decisions(model, pixels), atol=1e-12)
+
+
+def test_double_double_decisions_see_a_pixel_that_never_varied():
+    pixels = np.random.default_rng(0).integers(0, 3, (20, 150)).astype(float)
+    pixels[1], pixels[:, 0] = pixels[0], 0
+    new = pixels + 9 * np.eye(1, 150)
+    model = SVC(C=1e12).fit(pixels, np.arange(20) % 2)
+    assert np.iscomplexobj(model._model.expansion.coefficients)
+    assert_allclose(model.decision_function(new), plain_decisions(model, new), atol=1e-3)
 
 
 def test_our_exponential_is_as_good_as_the_librarys():

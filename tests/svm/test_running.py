@@ -44,7 +44,9 @@ def test_ctrl_c_stops_every_thread(model, monkeypatch):
             threads, blas = set(threading.enumerate()), threadpool_info()
             with pytest.raises(KeyboardInterrupt):
                 model.fit(X, Y)
-            assert set(threading.enumerate()) <= threads
+            for thread in set(threading.enumerate()) - threads:  # One that was just starting ends by itself.
+                thread.join(60)
+                assert not thread.is_alive()
             assert threadpool_info() == blas
     finally:
         signal.signal(signal.SIGINT, handler)
