@@ -174,7 +174,7 @@ def bounds_only_one_of_the_pair(K, y, C):
 @planted("svc", "hang", "two points")
 def third_point_as_partner(X, y, C):
     class Tabu(SweepingSMO):
-        last = 0
+        last = 1
 
         def partners(self, i):
             j = i

@@ -39,6 +39,7 @@ SECOND = (
     Series("medium", 50, 2.0e6, 2.5, 0.25),
     Series("long", 20, 2.5e6, 3.0, 0.2),
     Series("large", 10, 3.0e6, 3.5, 0.7),
+    Series("bounded", 32, 3.0e6, 1.5, 0.1),
 )
 
 _ENOUGH_FAULTS = 12
@@ -129,7 +130,7 @@ class Plan:
             (k, family) for k, family in enumerate(families(self.convention.kind)) if family.series == series.name
         ]
         scope = scope_of(self.convention, self.domain)
-        for place in range(series.count):
+        for place in range(series.count if members else 0):
             number, family = members[place % len(members)]
             if (case := generate(family, scope, self.seed, series.number, number, place)) is not None:
                 yield case
@@ -152,7 +153,7 @@ class _Run:
         """The size and the seconds of each problem that finished."""
         if examiner.convention.seconds is not None:
             self._times.append((12, examiner.convention.seconds))
-        self._second_chances = 3
+        self._second_chances = 5
 
     def over(self, cases: Iterator[Case]) -> Tally:
         tally, time_outs, since_fault = Tally(), Counter[str](), 0

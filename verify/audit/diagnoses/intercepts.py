@@ -62,8 +62,8 @@ _FORMULAS: dict[str, Callable[[_Offers], float]] = {
     "a sum over the free support vectors divided by the number of all": lambda o: (
         o.values[o.free].sum() / o.support.sum()
     ),
-    "computed from Kα, without the labels": lambda o: (o.y - o.K @ o.alpha)[o.free].mean(),
     "computed without epsilon": lambda o: (o.values + o.edge)[o.free].mean(),
+    "computed from Kα, without the labels": lambda o: (o.y - o.K @ o.alpha)[o.free].mean(),
     "computed with the wrong sign of epsilon": lambda o: (o.values + 2 * o.edge)[o.free].mean(),
     "half the right one": lambda o: o.right / 2,
     "twice the right one": lambda o: o.right * 2,

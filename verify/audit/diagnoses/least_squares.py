@@ -20,7 +20,7 @@ def cause(check: str, trials: list[Trial]) -> str | None:
     first = trials[0]
     problem = first.case.problem
     if check == "finite":
-        return "X is rank-deficient, so XᵀX has no inverse" if is_rank_deficient(problem) else None
+        return "X is rank-deficient" if is_rank_deficient(problem) else None
     if problem.intercept and confirmed([("", _only_b_is_wrong)], trials):
         right = (problem.y - design(problem) @ first.solution.w).mean()
         return f"w is optimal and the intercept is wrong: it must be {right:.6g}, and yours is {first.solution.b:.6g}"

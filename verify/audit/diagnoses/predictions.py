@@ -30,7 +30,7 @@ def prediction_cause(method: str, trials: list[Trial]) -> str | None:
             lambda problem, Z: problem.kernel.gram(Z, problem.X) * problem.y, trial
         )
     found = confirmed(((text, partial(_gives, method, formula)) for text, formula in formulas.items()), trials)
-    trained = all(fault.check in ("predict", "decision-function") for fault in trials[0].faults)
+    trained = all(fault.check in ("predict", "decision-function") for trial in trials for fault in trial.faults)
     start = f"training is right and {method} is wrong" if trained else f"{method} is wrong"
     return f"{start}: {found[0]}" if found else start
 

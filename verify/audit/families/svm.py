@@ -275,11 +275,14 @@ def families(kind: str) -> tuple[Family, ...]:
         extreme("uneven features", points=separable, d=(2, 4), distort=_uneven, C=(0.1, 1), kernels=_MAIN),
         extreme("extreme gamma", points=gaussian, distort=_extreme_gamma, C=(0.5, 10), kernels=("rbf",)),
     )
+    # Cheap, and the last violating pair is one in a thousand, which a solver that picks partners at random misses.
+    bounded = _family("no free support vector", "bounded", balanced, (36, 64), C=(0.02, 0.1), kernels=_MAIN)
     if kind == "svr":
         return (
             *shared,
             _family("inside the tube", "small", gaussian, (2, 10), distort=_inside_tube),
             extreme("offset targets", points=gaussian, distort=_far_targets, **_MILD),
+            bounded,
         )
     return (
         *shared,
@@ -287,4 +290,5 @@ def families(kind: str) -> tuple[Family, ...]:
         _family("medium", "medium", separable, (21, 70), (2, 12), C=(1, 100), stiffness=2000),
         extreme("large C", points=separable, C=(2e3, 2e4), stiffness=1e7, kernels=_MAIN),
         extreme("large features", points=separable, distort=partial(_scaled, (30.0, 300.0)), C=(1, 1), kernels=_MAIN),
+        bounded,
     )
