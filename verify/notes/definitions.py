@@ -78,7 +78,8 @@ def is_defined(head: Head, scope: Scope) -> bool:
     if scope.definition(atom) is not None:
         return True
     known = [d for d in scope.definitions[atom.name].values() if (d.parameters is None) == (head.parameters is None)]
-    whole = any(not d.head.indices and atom.lower and (atom.capital or d.head.bold) and not atom.bold for d in known)
+    matrix = atom.capital and head.parameters is None
+    whole = any(not d.head.indices and atom.lower and (matrix or d.head.bold) and not atom.bold for d in known)
     return whole or any(d.head.lower and not atom.indices and (atom.capital or atom.bold) for d in known)
 
 

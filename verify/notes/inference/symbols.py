@@ -12,10 +12,12 @@ from verify.notes.inference.reader import Index, Reader, Tensor, size_named
 from verify.notes.inference.sizes import Later, Size
 from verify.notes.inference.usage import COUNTING_LETTERS, KERNELS, RANKS, kind_costs
 from verify.notes.inference.values import Value, transposed
-from verify.notes.notation.atoms import Atom, Unread, factors, integer, is_letter, letter_of, shown
+from verify.notes.notation.atoms import Atom, Unread, factors, integer, is_letter, letter_of, names, shown, unraised
 from verify.notes.scope import Declaration, Definition
 from verify.notes.syntax import tree as s
 
+_SIZED = ("H", "J", "C", "P")
+"""Matrices whose subscript gives their size, as that of the centring matrix Hₙ does."""
 _IDENTITIES = ("I", r"\mathbb{I}")
 
 
@@ -79,7 +81,10 @@ def _as_declared(r: Reader, head: Atom, value: Value) -> Value:
 def _constant(r: Reader, atom: Atom) -> Value | None:
     unit = "identity" in r.setting.far.roles.get(atom.key, ()) and not r.declarations(atom.name)
     if (atom.name in _IDENTITIES and len(atom.lower) < 2) or unit:
-        size = r.size(r.stated(factors(atom.lower[0])[0]) if atom.lower else None)
+        sides = {side for index in atom.lower for side in factors(index) if not isinstance(side, s.Operator)}
+        if len(sides) > 1:
+            raise Unread(f"{shown(atom)} is not square, so it is no identity matrix")
+        size = r.size(r.stated(sides.pop()) if sides else None)
         return Value(Later(t.Identity, size), (size, size))
     if atom.name == r"\delta" and len(atom.lower) == 2 and not r.declarations(atom.name):
         first, second = map(r.index, atom.lower)
@@ -129,6 +134,9 @@ def _from_definition(r: Reader, atom: Atom) -> Value | None:
                 continue
             whole = expand(r, definition, outer)
             if whole.rank + len(head.indices) == _rank(r, atom, whole.rank + len(head.indices)):
+                listed = unraised(definition.body)[0]
+                if isinstance(listed, s.Bracket) and len(listed.items) > 1 and listed.items[0] == s.Number("1"):
+                    r.doubts.append(f"the entries of {shown(head)} may count from 0 or from 1")
                 return _member(r, atom, whole, skipped=len(head.indices))
         elif not atom.indices and head.indices and all(map(is_letter, head.indices)):
             whole = assembled(r, definition)
@@ -206,7 +214,7 @@ def _rank(r: Reader, atom: Atom, likely: int | None = None) -> int:
 def _variable(r: Reader, atom: Atom) -> Value:
     written, chosen = atom, kind(r, atom)
     if _stands_alone(r, atom):
-        digits = [str(integer(index)) for index in atom.indices]
+        digits = [getattr(index, "name", None) or str(integer(index)) for index in atom.indices]
         label = ",".join(sorted(digits) if atom.name in KERNELS else digits)
         atom = Atom(atom.name + (f"^{{({label})}}" if atom.upper else f"_{{{label}}}"), atom.font)
     rank = RANKS[chosen] + len(atom.indices)
@@ -228,6 +236,9 @@ def _variable(r: Reader, atom: Atom) -> Value:
 
 def _stands_alone(r: Reader, atom: Atom) -> bool:
     """Whether w₀ or A₁ is a symbol of its own, and no entry of another."""
+    sized = len(atom.lower) == 1 and is_letter(atom.lower[0]) and names(*atom.lower) <= r.scope.conventions.sizes
+    if sized and atom.name in _SIZED and not r.declarations(atom.name) and not names(*atom.lower) & r.indices.keys():
+        return True
     numbers = [integer(index) for index in atom.indices]
     if not numbers or None in numbers:
         return False

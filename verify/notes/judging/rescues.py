@@ -15,6 +15,7 @@ from verify.notes.notation.atoms import letter_of
 from verify.refuter import stands
 
 _ORTHONORMAL = {"U", "V", "Q", "P", "R", "O"}
+_PROJECTIONS = {"H", "P"}
 _UNIT = {"u", "v", "e", "n", "q"}
 _SUMS_TO_ONE = {"y", "t", "p", "q", r"\pi"}
 _LABELS = {"y", "t"}
@@ -119,6 +120,8 @@ def _unusual(variable: t.Var, reading: Reading, may_be_square: Callable[[str], b
         yield t.OneOf(variable, _SIGNS)
         if not any(variable in t.free_variables(prop) for prop in reading.facts):  # Σαy = 0 would leave no α.
             yield t.OneOf(variable, (Fraction(0), Fraction(1)))
+    if letter in _PROJECTIONS and _is_square(variable, may_be_square):
+        yield t.And((t.Is(variable, "symmetric"), t.Relation("=", variable @ variable, variable)))
     if rank == 1 and letter in _UNIT:
         yield t.Relation("=", variable @ variable, _ONE)
     if rank in (1, 2) and letter in _SUMS_TO_ONE:

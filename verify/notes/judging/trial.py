@@ -45,6 +45,8 @@ def words(prop: t.Prop) -> str:
     if isinstance(prop, t.Is):
         verb = "has" if prop.quality == "full column rank" else "is positive" if "definite" in prop.quality else "is"
         return f"${latex(prop.matrix)}$ {verb} {prop.quality}"
+    if isinstance(prop, t.And):
+        return " and ".join(map(words, prop.parts))
     return words(prop.body) if isinstance(prop, t.ForAll) else f"${latex(prop)}$"
 
 

@@ -154,13 +154,13 @@ class Judge:
         judgement = self.judge(holds, Stance("assume"))
         return judgement if judgement.step.verdict == "proved" else None
 
-    def proof(self, condition: Condition, barred: Iterable[Fact]) -> Judgement | None:
-        """A proof if there is one, with no search for excuses or repairs."""
+    def unrefuted(self, condition: Condition, barred: Iterable[Fact]) -> Judgement | None:
+        """The verdict if no counterexample is found, with no search for excuses or repairs."""
         try:
             outcome = within(self.time_limit, lambda: Trial(condition, self.scope, self.far).run(list(barred)))
         except (OutOfTime, RecursionError, Disagreement):
             return None
-        return _held(outcome) if outcome.status == "holds" else None
+        return _held(outcome) if outcome.status == "holds" else _open(outcome) if outcome.status == "open" else None
 
     def well_formed(self, condition: Condition, message: str) -> Judgement:
         """The verdict on what is taken as given: `assumed`, if it can be read and its shapes fit."""

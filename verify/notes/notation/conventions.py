@@ -20,6 +20,8 @@ class Conventions:
     transposes: set[s.Node] = field(default_factory=lambda: {s.Mark("top"), s.Symbol("T"), s.Symbol("T", "roman")})
     raised_members: bool = False
     """Whether xⁱ is the i-th sample, as x⁽ⁱ⁾ is."""
+    doubled: bool = False
+    """Whether a₂ᵢ is every other entry, as it is beside a₂ᵢ₋₁, and not the entry (2, i)."""
     layout: str = ""
     """ "numerator" or "denominator", if the text names its layout of derivatives."""
     sigmoid: bool = False
@@ -41,6 +43,7 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
     if _PRIME_IS_TRANSPOSE.search(prose):
         found.transposes.add(PRIME)
     found.raised_members = any(map(_is_raised_label, nodes))
+    found.doubled = any(map(_counts_in_twos, nodes))
     layout = re.search(r"(numerator|denominator)[- ]layout|(分子|分母)布局", prose, re.I)
     if layout and not ("numerator" in prose.lower() and "denominator" in prose.lower()):
         found.layout = "numerator" if layout[0].lower().startswith(("n", "分子")) else "denominator"
@@ -118,5 +121,12 @@ def _is_raised_label(node: s.Node) -> bool:
     """Nobody raises a label y to the power i."""
     match node:
         case s.Script(s.Symbol("y"), None, s.Symbol("i")):
+            return True
+    return False
+
+
+def _counts_in_twos(node: s.Node) -> bool:
+    match node:
+        case s.Script(_, s.Sum(((_, s.Product((s.Number("2"), _))), *_))) | s.Big(_, _, s.Product((s.Number("2"), _))):
             return True
     return False

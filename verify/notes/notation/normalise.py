@@ -166,7 +166,9 @@ class _Normaliser:
         if base.name in ("I", r"\mathbb{I}"):
             return "", (self.tree(sub),)
         found = items(sub)
-        if isinstance(sub, s.Product) and len(sub.factors) <= 3:
+        if isinstance(sub, s.Product) and sub.factors[0] == s.Number("2") and self.conventions.doubled:
+            found = (sub,)
+        elif isinstance(sub, s.Product) and len(sub.factors) <= 3:
             found = sub.factors if len(sub.factors) == 2 or set(to_latex(sub)) <= set("ijkl ") else (s.Name(""),)
         elif isinstance(sub, s.Number) and len(sub.digits) == 2 and set(sub.digits) <= set("1234"):
             found = tuple(map(s.Number, sub.digits))

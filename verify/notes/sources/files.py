@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from bs4.dammit import UnicodeDammit
-
+from verify.decoding import encoding_of
 from verify.errors import InputError
 from verify.notes.sources.document import Document, Place
 from verify.notes.sources.latex import inputs_of, scan_latex
@@ -90,8 +89,8 @@ def _load(path: Path, limit: int = MAX_BYTES) -> str:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
     if len(data) > limit:
         raise InputError(f"{path.name} is larger than the limit of {limit // 1_000_000} MB")
-    # A byte-order mark decides, then UTF-8. Guessing first would misread short pages of mathematical signs.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup if data else ""
+    encoding = encoding_of(data)
+    decoded = data.decode(encoding, "replace") if encoding else None
     if decoded is None or "\0" in decoded or decoded.startswith("%PDF"):
         raise InputError(f"{path.name} is not text; give Markdown, LaTeX, a notebook or plain text")
     return decoded

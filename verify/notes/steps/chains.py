@@ -99,6 +99,11 @@ class Chains:
                 yield placed(judgement, sign, quoted(chain, k))
             thread.links += 1
             thread.last = chain.sides[k + 1]
+        head = forms.head_of(thread.first, self.scope)
+        known = self.scope.definition(head.atom) if head and not thread.spoilt else None
+        equal = all(sign.kind == "=" for sign in chain.signs) and atoms(thread.last.tree)
+        if head and known and equal and known.head == head.atom and head.parameters in (None, known.parameters):
+            self.relations.last_forms[head.atom.name] = known, thread.last.tree
         if thread.defines is not None and thread.defines.parameters is not None:
             self._gradients = {}
         elif thread.differentiates and thread.variable is not None and len(variables_of(thread.first)) < 2:

@@ -43,6 +43,8 @@ class Thread:
     links: int = 0
     spoilt: bool = False
     """Whether a link was refuted."""
+    supposed: bool = False
+    """Whether a link was an assumption, as the later ones then are."""
     defines: Head | None = None
     waiting: Head | None = None
     """A symbol whose definition could not be read, and which takes the next side that can."""

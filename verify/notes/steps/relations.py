@@ -26,6 +26,8 @@ class Relations:
         """What the latest step said."""
         self.botched: tuple[Definition, Definition] | None = None
         """A definition, and the refuted rewriting of it from which the page may go on."""
+        self.last_forms: dict[str, tuple[Definition, s.Node]] = {}
+        """For a defined symbol, its definition and the end of the last chain that started from it."""
         self._slip: Holds | None = None
         """The latest step, if it was refuted or carried a slip forward."""
 
@@ -37,6 +39,7 @@ class Relations:
             return noted("assumed", "stated before")
         bound = _is_bound(holds) and not any(scope.definitions[name] for name in names(*holds.trees))
         chained = thread.links > 0 and holds.sign == "=" and bool(atoms(holds.right))
+        chained &= role not in ("assume", "case") or not thread.supposed
         if thread.differentiates and holds.sign == "=" and role in GIVEN and not is_zero(holds.right):
             context = replace(context, role="")
         elif (role == "assume" and not chained and not thread.differentiates) or (bound and role in GIVEN):
@@ -44,6 +47,7 @@ class Relations:
                 self._declare_scalar(holds)
             elif not bound and self.proving and (identity := self.judge.identity(holds)):
                 return identity
+            thread.supposed = True
             self.ledger.assume(holds, firm=role != "constraint", passing=role == "case")
             return self.well_formed(holds, "a constraint" if role == "constraint" else "an assumption")
         stance = self.stance(thread, context)
@@ -115,6 +119,8 @@ class Relations:
         barred = [f for f in facts if not f.firm and f.solves and generic and self._is_at_issue(f, thread)]
         barred += [fact for fact in facts if thread is None and fact.condition in self.argued and not fact.firm]
         judgement = self._once(self.judge.judge(condition, stance, barred), condition)
+        if judgement.false and isinstance(condition, Holds) and stance.differentiates and not is_zero(condition.right):
+            judgement = self._in_last_form(condition, barred) or judgement
         slip, self._slip = self._slip, None
         if judgement.step.verdict == "refuted" and judgement.reading and isinstance(condition, Holds):
             self._slip = condition
@@ -129,16 +135,34 @@ class Relations:
         scope, found = self.scope, None
         if self.botched is not None and scope.definition(self.botched[0].head) is self.botched[0]:
             with scope.supposing(self.botched[1]):
-                found = self.judge.proof(holds, barred)
+                found = self.judge.unrefuted(holds, barred)
         if found is None and slip is not None and slip.sign == holds.sign == "=" and not stance.differentiates:
             soft = [fact for fact in scope.relevant([*slip.trees, *holds.trees], soft=True) if not fact.firm]
             same = scope.mentioned(slip.trees) == scope.mentioned(holds.trees)
-            found = self.judge.proof(Joined("=>", (slip, holds)), soft) if same else None
-        if found is None:
+            found = self.judge.unrefuted(Joined("=>", (slip, holds)), soft) if same else None
+        if found is None or found.step.verdict == "unread":
             return None
         conditions = ("the refuted step before it is granted", *found.step.conditions)
         message = "it follows from a refuted step, and is wrong with it"
+        if found.step.verdict == "tested":
+            return Judgement(replace(found.step, conditions=conditions))
         return Judgement(replace(found.step, verdict="conditional", message=message, conditions=conditions))
+
+    def _in_last_form(self, holds: Holds, barred: list[Fact]) -> Judgement | None:
+        """A derivative may be that of the form which the page last gave a function, with a variable eliminated."""
+        for name in sorted(names(holds.left) & self.last_forms.keys()):
+            definition, form = self.last_forms[name]
+            if self.scope.definition(definition.head) is definition:
+                with self.scope.supposing(replace(definition, body=form)):
+                    found = self.judge.unrefuted(holds, barred)
+                if found is not None and found.step.verdict in ("proved", "conditional"):
+                    conditions = (f"${name}$ is taken in the form that it was last given", *found.step.conditions)
+                    message = "true provided that " + " and ".join(conditions)
+                    found = Judgement(
+                        replace(found.step, verdict="conditional", message=message, conditions=conditions)
+                    )
+                return found
+        return None
 
     def _is_at_issue(self, fact: Fact, thread: Thread | None) -> bool:
         """A derivative is about every point, not just a solution; and an arrow must find its solution itself."""

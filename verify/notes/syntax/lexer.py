@@ -215,6 +215,8 @@ class _Lexer(Cursor):
         token = self.since(command)
         if len(word) == 1 and word.isalpha():
             return [Token("SYMBOL", word, token.start, token.end, "roman")]
+        if _SUCH_THAT.fullmatch(word):
+            return [token.recast("WORDS", word)]
         return [named(word, token) if re.fullmatch(r"[\w.-]+", word) else bad(token, "is not a name")]
 
     def accent(self, command: Token, font: str) -> list[Token]:
