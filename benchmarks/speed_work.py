@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from least_squares import problem
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_blobs, make_classification
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
@@ -71,6 +71,11 @@ def noisy(contestant: str, paths: Paths) -> Work:
     X, y = make_classification(21_000, 20, n_informative=10, flip_y=0.2, random_state=0)
     X = scale(X)
     return _fitting(svc(contestant, C=10, gamma=0.05), X[:20_000], y[:20_000], X[20_000:])
+
+
+def classes(contestant: str, paths: Paths) -> Work:
+    X, y = make_blobs(3000, 10, centers=100, random_state=0)
+    return _fitting(svc(contestant), X, y, X[:100])
 
 
 def grid(contestant: str, paths: Paths) -> Work:
@@ -148,6 +153,7 @@ ROWS = {
         "Fit 5,000 jittered digits", partial(fit, jitter=1e-3), (*SVM_PEERS, GRAM), _SAME_DECISIONS, "mnist"
     ),
     "predict-real": Row("Predict 5,000 jittered digits", partial(predict, jitter=1e-3), SVM_PEERS, data="mnist"),
+    "classes": Row("Fit 100 classes of 30 points", classes, SVM_PEERS[:1], _SAME_DECISIONS),
     "large": Row(
         "Fit 60,000 Fashion-MNIST images, C = 10",
         large,

@@ -59,8 +59,10 @@ def main() -> None:
     options = parser.parse_args()
     try:
         X, X_test, y, y_test = load(options)
-    except (OSError, ValueError, TypeError, KeyError) as error:
+    except OSError as error:
         parser.error(f"cannot read the digits: {error}")
+    except (ValueError, TypeError, KeyError):
+        parser.error("expected an .npz file of 28 × 28 images in x_train and x_test, with y_train and y_test")
     X, y = X[: options.train], y[: options.train]
 
     start = time.perf_counter()

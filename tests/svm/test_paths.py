@@ -1,6 +1,7 @@
 """Every shortcut gives the answer of the plain path."""
 
 import tracemalloc
+import warnings
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +12,12 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from threadpoolctl import threadpool_limits
 
 from solvers import SVC, SVR
+from solvers.svm.gram import Gram
+from solvers.svm.grid import Fold, Grid, Outcome
 from solvers.svm.kernels import Kernel
+from solvers.svm.model import Training
+from solvers.svm.pairs import pairs_of
+from solvers.svm.workers import Workers
 from tests.svm.hard_problems import breach
 from verify import audit_solver
 
@@ -135,8 +141,24 @@ def warmed(kind):
     return Warmed(warm_start=True)
 
 
-@pytest.mark.parametrize("kind", [SVC, SVR])
-@pytest.mark.parametrize("force", [lambda kind: kind(cache_size=0.002), warmed], ids=["blocked", "warm"])
-def test_the_audit_passes_with_each_shortcut_forced_on(kind, force):
-    report = audit_solver(force(kind), effort=0.1)
+def along_the_path(K, y, C):
+    """The last of three values of C, as the grid search reaches it."""
+    order, costs, settings = np.argsort(-y, kind="stable"), C * np.array([0.01, 0.3, 1]), SVC()._settings()
+    bounds, everything, workers = np.array([0, (y > 0).sum(), len(y)]), np.arange(len(y)), Workers()
+    gram = Gram(Kernel(), Training.of(K, order, "precomputed", settings.budget).source, everything, workers)
+    fold, outcome = Fold(everything, np.ones(len(y)), np.arange(2), bounds, everything), Outcome()
+    grid = Grid(K, order, "precomputed", costs, settings, False, False, False)
+    betas, intercepts = grid._pair(gram, pairs_of(bounds)[0], fold, settings, "", outcome)
+    if outcome.warning:
+        warnings.warn(outcome.warning, stacklevel=1)
+    return np.abs(betas[-1].real)[np.argsort(order)], intercepts[-1]
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [SVC(cache_size=0.002), SVR(cache_size=0.002), warmed(SVC), along_the_path],
+    ids=["blocked SVC", "blocked SVR", "warm start", "path of the search"],
+)
+def test_the_audit_passes_with_each_shortcut_forced_on(solver):
+    report = audit_solver(solver, effort=0.1)
     assert report.verdict == "passed", report.findings
