@@ -74,7 +74,7 @@ SAME = {
     "units": spelled(lambda v: f"{v} m2", ","),
     "true minus": CLEAN.replace("-", "−"),
     "Fortran": spelled(lambda v: f"{v:.8E}".replace("E", "D"), " "),
-    **{name: GERMAN.encode(name) for name in ["utf-16", "utf-32", "utf-8-sig"]},
+    **{name: GERMAN.encode(name) for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-8-sig"]},
     "big-endian": ("\ufeff" + GERMAN).encode("utf-16-be"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "old line ends": CLEAN.replace("\n", "\r"),
@@ -99,7 +99,7 @@ SAME = {
     "index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "ID column": FRAME.set_axis([907, 12, 55, 3, 81]).to_csv(index_label="HouseID"),
     "IDs last": FRAME.assign(house_id=["A7", "B1", "B2", "C9", "D4"]).to_csv(index=False),
-    "counter": FRAME.set_axis(range(1, 6)).to_csv(index_label="Sale no."),
+    "counter": FRAME.set_axis(range(1, 6)).to_csv(index_label="Sr. No."),
     "zip": zipped(CLEAN),
     "currency codes": spelled(lambda v: f"USD {v}", ","),
     "preamble with numbers": "Model: y = B1 x\n" + "Source 1 of 2 squares 3 and 4 means\n" * 9 + ALIGNED,
@@ -146,7 +146,15 @@ SETTLED = {
     "totals first": (HEADER + TOTALS + BODY, "Line 2.*totals", {"skip_lines": "2"}),
     "one sum": (CLEAN + "2024,5,1304500.5\n", "Line 7", {"skip_lines": "7"}),
     "mean and sum": (CLEAN + "1356.4,16.4,1304500.5\n", "Line 7", {"skip_lines": "7"}),
-    "UTF-16 with no mark": (GERMAN.encode("utf-16-le"), "--encoding utf-16-le", {"encoding": "utf-16-le"}),
+    "index with no header": (FRAME.to_csv(header=False), "0, 1, 2 and 2 more.*--ignore 1.*--keep 1", {"ignore": "1"}),
+    "index of joined frames": (FRAME.set_axis([0, 1, 2, 0, 1]).to_csv(), "--ignore 1", {"ignore": "1"}),
+    "shuffled index": (FRAME.set_axis([3, 0, 4, 1, 2]).reset_index().to_csv(), r"2 \(index\)", {"ignore": "2"}),
+    "R's row names read back": (FRAME.set_axis(range(1, 6)).to_csv(index_label="X"), "--ignore 1", {"ignore": "X"}),
+    "repeated ID": (FRAME.set_axis([71, 12, 55, 12, 9]).to_csv(index_label="id"), "--ignore 1", {"ignore": "id"}),
+    "numbered things": (FRAME.to_csv(index_label="SaleNumber"), "--ignore 1", {"ignore": "1"}),
+    "filtered frame": (FRAME.set_axis([2, 3, 7, 8, 9]).to_string(), "title.*--header", {"header": True}),
+    "R with tabs": (FRAME.set_axis(list("abcde")).to_csv(sep="\t", index_label=False), "--header", {"header": True}),
+    "two columns of text": (FRAME.assign(a="u", b="v")[["a", "b", *FRAME]].to_csv(), "--ignore 2,3", {"ignore": "2,3"}),
     "bare means": (CLEAN + "1356.4,16.4,260900.1\n", "Line 7.*the mean.*--skip-lines 7", {"skip_lines": "7"}),
     "means and more": (CLEAN + "\n1356,16.4,260900\n640.5,-3,99000\n", "--skip-lines 8,9", {"skip_lines": "8,9"}),
     "deviations": (CLEAN + ",".join(f"{s:.2f}" for s in FRAME.std()), "Line 7.*spread", {"skip_lines": "7"}),
@@ -204,6 +212,35 @@ def test_an_id_is_kept_when_asked_or_needed_and_other_columns_always(read):
     assert read("acid,NO,index,group id,y\n1,4,1.5,1,5\n2,9,2.5,1,4\n").X.shape == (2, 4)
 
 
+def test_a_feature_that_counts_is_never_dropped(read):
+    with pytest.raises(InputError, match="--keep 1"):
+        read(FRAME.to_csv(index_label="Week no."))
+    assert read(FRAME.to_csv(header=False), keep="1").X.shape == (5, 3)
+    assert read(FRAME.to_csv(index_label="day")).X.shape == (5, 3)
+    assert read(FRAME.set_axis(["Y", "Z", "T"], axis=1).to_csv(index_label="X")).X.shape == (5, 3)
+    assert read(FRAME["price"].to_csv(header=False)).X.shape == (5, 1)
+
+
+def test_an_empty_column_with_no_header_is_named(read):
+    assert "Left out 1 empty column" in read(BODY.replace("\n", ",\n")).remarks[0]
+    assert "Left out 2 empty columns" in read(BODY.replace(",", ",,")).remarks[0]
+    assert not read(BODY).remarks
+
+
+@pytest.mark.parametrize("name", ["año", "Größe", "T °C", "µm", "m²", "£", "€", "durée"])
+def test_one_name_in_windows_1252(read, name):
+    dataset = read(CLEAN.replace("price", name).encode("cp1252"))
+    assert (rows_of(dataset), dataset.target) == (ROWS, name)
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Ťažba", "cp1250"), ("цена", "cp1251"), ("ポイント", "cp932")])
+def test_another_code_page_keeps_its_numbers(read, name, encoding):
+    content = GERMAN.replace("area", name).encode(encoding)
+    assert rows_of(read(content)) == ROWS
+    assert "--encoding" in read(content).remarks[0]
+    assert read(content, encoding=encoding).features[0] == name
+
+
 def test_a_likelier_target_is_pointed_out(read):
     assert "To predict 'y', give --target 1" in read("y,x\n1,5\n2,4\n").remarks[0]
     assert not read("y,x\n1,5\n2,4\n", target="x").remarks
@@ -217,6 +254,15 @@ def test_decimal_commas_beside_spaced_thousands(read):
 
 def test_aligned_names_with_units(read):
     assert read("x (m) t [s]\n1 2\n3 5\n").target == "t [s]"
+
+
+def test_total_may_be_a_class(read):
+    assert read("1,Total\n5,Partial\n2,Total\n7,Partial\n4,Total\n").y.tolist().count("Total") == 3
+
+
+def test_small_totals_above_their_means(read):
+    with pytest.raises(InputError, match=r"Line 4.*sums"):
+        read("1,2\n2,3\n3,7\n6,12\n2,4\n")
 
 
 def test_a_row_that_only_looks_like_totals_can_be_kept(read):
@@ -236,6 +282,7 @@ def test_a_row_that_only_looks_like_totals_can_be_kept(read):
         [[-1, -1, 2], [1, -1, 4], [-1, 1, 6], [1, 1, 8], [0, 0, 5]],
         [[10, 21], [50, 101], [20, 41], [40, 81], [30, 61]],
         [[x, 2 * x] for x in (1, 2, 3, 6, 7, 9)],
+        [[x, 2 * x] for x in (1, 2, 3, 6, 7)],
         [[1, 3], [2, 4], [3, 8], [4, 9], [10, 23]],
     ],
 )
@@ -292,6 +339,7 @@ def test_the_target_by_name_or_number(read, target):
         (CLEAN, {"sheet": "A"}, "--sheet does not apply"),
         (CLEAN, {"skip_lines": "x"}, "not a line number"),
         (CLEAN, {"encoding": "nonsense"}, "--encoding"),
+        ("ポ|y\n1|2\n3|5\n".encode("cp932"), {}, "was read as .*--encoding"),
         (CLEAN, {"delimiter": "::"}, "one character"),
         (SAME["xlsx"][:900], {}, "damaged"),
         (SAME["gzip"][:30], {}, "Cannot read"),

@@ -10,14 +10,11 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import UnicodeDammit
-
+from verify.decoding import encoding_of
 from verify.errors import InputError
 
 MOST_BYTES = 512 * 2**20
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-# After a byte-order mark, these are tried in order. A table has too few letters for a guess from their frequencies.
-_ENCODINGS = ("utf-8", "cp1252", "latin-1")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -58,21 +55,19 @@ def _check_bytes(size: int) -> None:
         raise InputError(f"The content is larger than the limit of {MOST_BYTES // 2**20} MiB.")
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[list[str], list[str]]:
+def decode(content: bytes, given: str | None) -> tuple[list[str], list[str]]:
     """The lines as an editor numbers them, and a remark if the encoding is a guess."""
-    remarks = []
-    if encoding is None:
-        encoding = UnicodeDammit(content, user_encodings=_ENCODINGS).original_encoding or "utf-8"
-        if not encoding.startswith("utf"):
-            remarks.append(f"The text was read as {encoding}. If names look wrong, give --encoding.")
+    if not (encoding := given or encoding_of(content)):
+        raise InputError("This is not a text table, xlsx, LIBSVM, .npz or IDX file. If it is text, give --encoding.")
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
-    except (LookupError, UnicodeError) as error:
+    except LookupError as error:
+        raise InputError(f"--encoding takes a name such as utf-8 or cp1250, not {encoding!r}.") from error
+    except UnicodeError as error:
         raise InputError(f"Cannot read the text as {encoding}: {error}. Give its encoding with --encoding.") from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"Line {line} holds a NUL byte, so this is not a text table, xlsx, LIBSVM, .npz or IDX file. "
-            "If it is UTF-16 with no byte-order mark, give --encoding utf-16-le (or utf-16-be)."
-        )
-    return unicodedata.normalize("NFC", text).replace("\ufeff", "").rstrip("\x1a").split("\n"), remarks
+        raise InputError(f"Line {line} holds a NUL byte, so the file is damaged or is not {encoding} text.")
+    lines = unicodedata.normalize("NFC", text).replace("\ufeff", "").rstrip("\x1a").split("\n")
+    is_sure = given or text.isascii() or encoding.lower().startswith("utf")
+    return lines, [] if is_sure else [f"The text was read as {encoding}. If names look wrong, give --encoding."]

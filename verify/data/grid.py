@@ -16,6 +16,8 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     """Stripped, and without the empty ones at the end. There is at least one."""
+    width: int = 0
+    """The number of cells with the empty ones at the end."""
 
     @property
     def text(self) -> str:
@@ -40,10 +42,11 @@ class Grid:
         return "row" if self.separator == "sheet" else "line"
 
     def add(self, line: int, cells: list[str]) -> None:
+        width = len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            self.rows.append(Row(line, cells))
+            self.rows.append(Row(line, cells, width))
 
     def leave_out(self, rows: list[Row], reason: str, block: bool = False) -> None:
         """Record that rows are not data. A block is named by its ends."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from verify.data.grid import Grid, Row
+from verify.data.identifiers import counts_rows, identifies_rows
 from verify.data.numbers import is_missing, is_number
 from verify.data.options import Options
 from verify.errors import InputError
@@ -76,10 +77,14 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     if not profile.numeric:
         raise InputError("No column holds numbers in most of its rows. If cells were split wrongly, give --delimiter.")
     start = _start_of_data(grid, profile, options)
+    header = None if options.header is False else _over_row_names(grid, start, profile, options)
+    if options.header and not header and not any(map(profile.spans, grid.rows[:start])):
+        start += 1
     above, rows = grid.rows[:start], grid.rows[start:]
     if not rows:
         raise InputError("There is a header, and no row of data below it.")
-    header = None if options.header is False else _header(grid, above, rows[0], profile, options)
+    if options.header is not False:
+        header = header or _header(grid, above, rows[0], profile, options)
     if header is None and options.header is None:
         _refuse_numbered_header(grid, rows, profile)
     line = header.line if header else rows[0].line
@@ -123,7 +128,7 @@ def _start_of_data(grid: Grid, profile: Profile, options: Options) -> int:
             start = i
         elif profile.spans(rows[i]):
             break
-    return start + (options.header is True and not any(profile.spans(row) for row in rows[:start]))
+    return start
 
 
 def _may_be_data(row: Row, below: Row, grid: Grid, profile: Profile, options: Options) -> bool:
@@ -139,14 +144,33 @@ def _may_be_data(row: Row, below: Row, grid: Grid, profile: Profile, options: Op
     return has_digits and not is_prose and not row.cells[0].endswith(":")
 
 
+def _over_row_names(grid: Grid, start: int, profile: Profile, options: Options) -> Row | None:
+    """The header, if it is one name short because R or pandas left out that of the rows' own names."""
+    above, rows, width = grid.rows[:start], grid.rows[start:], profile.used[-1] + 1
+    header = next((row for row in above[:-3:-1] if len(row.cells) > 1), None)
+    if header is None or len(header.cells) != width - 1 or any(len(row.cells) == width for row in above[-2:]):
+        return None
+    names = [row.cells[0] for row in rows if profile.is_data(row)]
+    if not (names and all(names) and identifies_rows("", names)):
+        return None
+    is_aligned, is_adjacent = grid.separator == "space", header.line + 1 == rows[0].line
+    if options.header or (is_aligned and counts_rows(names)):
+        return Row(header.line, ["", *header.cells])
+    if is_aligned and is_adjacent:
+        raise InputError(
+            f"Line {header.line}, {header.text}, could be a title, or the names of all columns but the first. "
+            f"Give --skip-lines {header.line} for a title, or --header for names."
+        )
+    return None
+
+
 def _header(grid: Grid, above: list[Row], first: Row, profile: Profile, options: Options) -> Row | None:
     """Of the headings just above the data, the one that looks most like names."""
     width = profile.used[-1] + 1
     headings: list[Row] = []
     for row in reversed(above):
-        fits = profile.spans(_aligned(row, profile, grid, first)) and (
-            grid.separator != "space" or len(_aligned(row, profile, grid, first).cells) == width
-        )
+        names = _aligned(row, profile, grid)
+        fits = profile.spans(names) and (grid.separator != "space" or len(names.cells) == width)
         if headings and (not fits or row.line + 1 < headings[-1].line):
             break
         if fits:
@@ -159,7 +183,7 @@ def _header(grid: Grid, above: list[Row], first: Row, profile: Profile, options:
         raise InputError(
             f"{grid.noun.capitalize()} {above[-1].line} has {len(above[-1].cells)} names, and {grid.noun} {first.line} "
             f"has {len(first.cells)} cells. Quote any number that holds the delimiter, name every column, or "
-            f"give --skip-lines {above[-1].line}."
+            f"give --skip-lines {above[-1].line}. If the first column holds the rows' names, give --header."
         )
     comment = next((row for row in reversed(grid.comments) if row.line < first.line), None)
     return comment if comment and len(comment.cells) == width and not profile.has_number(comment) else None
@@ -171,7 +195,7 @@ def _likeness_to_names(row: Row, options: Options) -> tuple[bool, bool, bool]:
     return str(options.target).casefold() in cells, not is_units, len(set(cells)) == len(cells)
 
 
-def _aligned(header: Row, profile: Profile, grid: Grid, first: Row | None = None) -> Row:
+def _aligned(header: Row, profile: Profile, grid: Grid) -> Row:
     """The header with one name for each column."""
     width, cells = profile.used[-1] + 1, header.cells
     if grid.separator == "space" and len(cells) == width + 1 and cells[0].endswith(":"):
@@ -179,9 +203,6 @@ def _aligned(header: Row, profile: Profile, grid: Grid, first: Row | None = None
     if grid.separator == "space" and len(cells) > width:
         with_units = re.split(r" (?![(\[])", " ".join(cells))
         return Row(header.line, with_units) if len(with_units) == width else header
-    # R and pandas leave out the name of the column that numbers the rows.
-    if grid.separator == "space" and len(cells) == width - 1 > 1 and (first is None or first.cells[0] in ("0", "1")):
-        return Row(header.line, ["", *cells])
     return header
 
 

@@ -84,5 +84,8 @@ def _read(path: Path, options: Options) -> Dataset:
         options.allow_only("a LIBSVM file", "skip_lines", "drop_missing", "encoding")
         return libsvm.read(lines, options)
     options.allow_only("a text table", *_TABLE_OPTIONS, "delimiter", "encoding")
-    dataset = read_table(text.read_grid(lines, options), options)
+    try:
+        dataset = read_table(text.read_grid(lines, options), options)
+    except InputError as error:  # The wrong code page can be the cause.
+        raise InputError(" ".join([str(error), *remarks])) from error
     return replace(dataset, remarks=(*remarks, *dataset.remarks))

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.data import totals
-from verify.data.dataset import Dataset, choose_columns, find_column, find_columns, quoted
+from verify.data.dataset import Dataset, choose_columns, find_column, find_columns, listed, quoted
 from verify.data.grid import Grid, Row
-from verify.data.identifiers import identifies_rows
+from verify.data.identifiers import identifies_rows, may_identify_rows
 from verify.data.layout import Layout, find_layout
 from verify.data.numbers import Column, is_missing, read_column
 from verify.data.options import Options
@@ -69,10 +69,12 @@ def _without_labelled_totals(grid: Grid, layout: Layout, options: Options) -> li
     """The word "Total" in place of a number cannot be data. In a column of text it can, so there the user decides."""
     numeric, rows, found = set(layout.profile.numeric), layout.rows, []
     candidates = sorted({0, *layout.profile.used[:2], *(set(layout.profile.used) - numeric)})
+    last = layout.profile.used[-1]
+    classes = Counter(() if last in numeric else (row.cell(last) for row in rows))
     for i, row in enumerate(rows):
         for j in [*candidates, len(row.cells) - 1]:
             cell = row.cell(j)
-            if not cell or cell[-1].isdigit() or row.line in options.keep_lines:
+            if not cell or cell[-1].isdigit() or row.line in options.keep_lines or (j == last and classes[cell] >= 3):
                 continue
             # "Average" may be a class, but not one that only a last row has.
             statistic = i >= len(rows) - 8 and totals.names_statistic(cell)
@@ -113,6 +115,10 @@ def _columns(grid: Grid, layout: Layout, rows: list[Row]) -> _Table:
     cells += [("",) * len(rows)] * (width - len(cells))
     named = [(" ".join(header.cell(j).split()) if header else "", column) for j, column in enumerate(cells)]
     named = [(name, column) for name, column in named if name or any(column)]
+    if header is None and (empty := min(row.width for row in rows) - len(named)) > 0:
+        grid.remarks.append(
+            f"Left out {empty} empty column{'s' * (empty > 1)}. The others are numbered from 1 to {len(named)}."
+        )
     names = [name or f"column{j + 1}" for j, (name, _) in enumerate(named)]
     headings = [name for name, _ in named] if header else None
     return _Table(grid, rows, names, headings, [column for _, column in named])
@@ -124,14 +130,23 @@ def _identifiers(table: _Table, ignored: set[int], options: Options) -> set[int]
     if options.target is not None:
         wanted.add(find_column(table.names, options.target))
     found: set[int] = set()
+
+    def is_spare(j: int) -> bool:
+        return j not in ignored | wanted | found and len(table.names) - len(ignored | found) > 2
+
     for j, name in enumerate(table.headings or ()):
-        spare = j not in ignored | wanted and len(table.names) - len(ignored | found) > 2
-        if spare and (name or j == 0) and identifies_rows(name, table.cells[j]):
+        if is_spare(j) and (name or j == 0) and identifies_rows(name, table.cells[j]):
             found.add(j)
             table.grid.remarks.append(
                 f"Left out column {j + 1} ({name or 'unnamed'}), which identifies the rows. "
                 f"If it is data, give --keep {j + 1}."
             )
+    j = min(set(range(len(table.names))) - found)
+    if is_spare(j) and may_identify_rows(table.headings and table.headings[j:], table.cells[j]):
+        raise InputError(
+            f"Column {j + 1} ({table.names[j]}), which holds {listed(table.cells[j], 3)}, may only number the rows. "
+            f"Give --ignore {j + 1} to leave it out, or --keep {j + 1} if it is a feature."
+        )
     return found
 
 
@@ -210,13 +225,8 @@ def _complete_rows(
     if labels is not None:
         absent = {cell for cell in set(table.cells[labels]) if is_missing(cell, among_labels=True)}
         faults[labels] = np.array([cell in absent for cell in table.cells[labels]])
-    for j, fault in faults.items():
-        if fault.all():
-            what = f"{table.show(0, j)} is not a number, nor is any cell" if any(table.cells[j]) else None
-            raise InputError(
-                (f"{what} of that column. " if what else f"Column {j + 1} ({table.names[j]}) has no values. ")
-                + f"Leave it out with --ignore {j + 1}, or, if it holds the classes, give --target {j + 1}."
-            )
+    if unusable := [j for j, fault in faults.items() if fault.all()]:
+        raise _without_numbers(table, unusable, options)
     cells = sorted((int(i), j) for j, fault in faults.items() for i in np.flatnonzero(fault))
     if wrong := [(i, j) for i, j in cells if not is_missing(table.cells[j][i])]:
         i, j = wrong[0]
@@ -233,6 +243,22 @@ def _complete_rows(
         raise InputError(f"{table.show(*cells[0])} is a missing value{_and_others(table, cells)}. {advice}")
     table.grid.leave_out([table.rows[i] for i in np.flatnonzero(~complete)], "with a missing value")
     return complete
+
+
+def _without_numbers(table: _Table, columns: list[int], options: Options) -> InputError:
+    j, numbers = columns[0], ",".join(str(j + 1) for j in columns)
+    advice = (
+        f"Leave it out with --ignore {numbers}"
+        if len(columns) == 1
+        else f"Leave out the {len(columns)} columns without numbers with --ignore {numbers}"
+    )
+    if all(map(is_missing, table.cells[j])):
+        return InputError(f"Column {j + 1} ({table.names[j]}) has no values. {advice}.")
+    as_target = f" If it holds the classes, give --target {j + 1}." if options.target is None else ""
+    return InputError(
+        f"{table.show(0, j)} is not a number, nor is any cell of that column. {advice}. "
+        f"To be a feature, a category needs a column of 0 and 1.{as_target}"
+    )
 
 
 def _and_others(table: _Table, cells: list[tuple[int, int]]) -> str:

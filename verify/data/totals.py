@@ -90,6 +90,8 @@ def _sums_up(table: NDArray[np.float64]) -> NDArray[np.bool_]:
         is_mean = abs(column[-1] - column[:-1].mean()) <= 0.01 * column.std()
         fillers += not is_sum[-1] and (is_mean or column[-1] == 0)
     # Small whole numbers add up by chance. A sum is telling if it has three digits or more.
-    likely = (sums >= 2) & (2 * sums > d) & (telling | (np.arange(n) >= n - 2))
+    # Otherwise it must end the table, or have only the row of means below it.
+    closing = np.arange(n) >= n - 1 - np.allclose(table[-1], table[-2] / (n - 2), rtol=0.05)
+    likely = (sums >= 2) & (2 * sums > d) & (telling | closing)
     likely[-1] |= telling[-1] or (outsized and sums[-1] + fillers == d)
     return likely
