@@ -417,3 +417,31 @@ pair("Jensen", le(exp(mean), total(i, exp(xi)) / N), lt(exp(mean), total(i, exp(
 pair("Jensen for log", le(total(i, log(xi)) / N, log(mean)), le(log(mean), total(i, log(xi)) / N), lt(0, x))
 pair("sigmoid slope", le(sigmoid(a) * (1 - sigmoid(a)), half**2), le(sigmoid(a) * (1 - sigmoid(a)), half**3))
 pair("softplus", le(hinge(a), log(1 + exp(a))), le(hinge(2 * a), log(1 + exp(a))))
+
+# Matrices in other coordinates
+pair(
+    "divide by an eigenvalue",
+    Implies(eq(w, G @ w / (N * lam)), eq(G @ w / N, lam * w)),
+    Implies(eq(w, G @ w / (N * lam)), eq(G @ w, lam * w)),
+    lt(0, lam),
+)
+equal("similar determinants", det(inv(B) @ A @ B - IN), det(A - IN), det(IN - A), regular(B))
+equal("rank-one update", inv(IN + outer(x, x)), IN - outer(x, x) / (1 + sq(x)), IN - outer(x, x))
+pair("leverage", le(at(H, k, k), 1), lt(at(H, k, k), 1), full_rank(X))
+pair("shrinkage", le(x @ inv(K + lam * IN) @ x, sq(x) / lam), le(x @ inv(K + lam * IN) @ x, sq(x)), psd(K), lt(0, lam))
+pair("inverse is decreasing", psd(inv(A) - inv(A + B)), psd(inv(A + B) - inv(A)), pd(A), pd(B))
+needs("matrix unknown", Implies(eq(G @ C + lam * C, 0), eq(C, 0)), lt(0, lam))
+needs("by the slope", le(1 + a + a**2 / 2, exp(a)), le(0, a))
+pair(
+    "two multipliers",
+    Implies(eq(total(i, xi), 0), eq(at(x, 1) + at(x, 2), -total(i, xi, 3))),
+    Implies(eq(total(i, xi), 0), eq(at(x, 1) + at(x, 2), -total(i, xi, 2))),
+)
+pull = total(i, yi * Xi / (1 + exp(yi * (Xi @ w))))
+pair(
+    "sigmoids in a premise",
+    Iff(eq(d(margin_loss + lam * sq(w) / 2, w), 0), eq(w, pull / lam)),
+    eq(d(margin_loss, w), pull),
+    lt(0, lam),
+    labels(y),
+)

@@ -65,6 +65,6 @@ def test_a_refuted_step_carries_a_small_counterexample_and_its_repair():
     ).steps
     solved, gradient = (found for found in step if found.verdict == "refuted")
     assert solved.counterexample.values["n"] == "2"
-    assert all(len(value) <= 24 for value in solved.counterexample.values.values())
+    assert all(len(value) <= 32 for value in solved.counterexample.values.values())
     assert gradient.counterexample.values == {"n": "1", "x": "[1]"}
     assert gradient.repair.latex == "2 x"

@@ -1,8 +1,8 @@
 """Partial derivatives in one entry of a tensor.
 
-SymPy differentiates each summand as a scalar expression in `Indexed` entries, which yields Kronecker deltas. What stands
-inside a function is a SymPy symbol, differentiated in turn by the chain rule. SymPy's matrix calculus is not used, as
-it returns wrong results in silence; the rules for an inverse, a determinant and a product are in `_of_atom`.
+SymPy differentiates each summand as a scalar expression in `Indexed` entries, which yields Kronecker deltas. What
+stands inside a function is a SymPy symbol, differentiated in turn by the chain rule. SymPy's matrix calculus is not
+used, as it returns wrong results in silence; the rules for an inverse, a determinant and a product are in `_of_atom`.
 """
 
 from fractions import Fraction

@@ -15,6 +15,8 @@ def learn(facts: Facts, fact: Fact) -> None:
         return
     plain = list(_divided(facts, fact))
     found = [fact, *plain]
+    if fact.sign == Sign.ZERO:
+        found += [other._replace(poly=termwise.in_partial_fractions(other.poly)) for other in found]
     for source in dict.fromkeys((fact, *plain[-1:])):
         others = [tangents.exponentiated(source.poly), tangents.logarithmic(source.poly)]
         others += [_squared(facts, *parts, source.sign) for parts in islice(surds(source.poly), 1)]

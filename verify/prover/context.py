@@ -46,7 +46,7 @@ class Context:
         self._unknowns = [self.lowering.tensor(v, {}) for v in t.free_variables(*assumed) if len(v.shape) in (1, 2)]
 
     def _absorbed(self, prop: t.Prop) -> bool:
-        """Build what a hypothesis says of a whole variable, or of indices, into the normal form. True if that is all."""
+        """Build into the normal form what is said of a whole variable, or of indices. True if that is all."""
         algebra, (_, body) = self.algebra, hypotheses.unquantified(prop)
         if (labelled := hypotheses.labels(prop)) is not None:
             algebra.variable(labelled[0]).values = labelled[1]
@@ -166,12 +166,7 @@ class Context:
         if goal.quality in ("symmetric", "diagonal"):
             return self._is_zero(_asymmetry(matrix) if goal.quality == "symmetric" else _off_diagonal(matrix))
         if goal.quality == "invertible":
-            return self.signs.is_invertible(matrix) or any(
-                self._is_nonzero(Tensor(other)) and cite()
-                for other, cite in determinants.rewritten(
-                    self.facts, matrices.determinant(matrix), self.signs.is_invertible
-                )
-            )
+            return self.signs.is_invertible(matrix) or self._is_regular(matrices.determinant(matrix), 2)
         return self.signs.is_semidefinite(matrix, goal.quality == "definite")
 
     def _is_zero(self, tensor: Tensor) -> bool:
@@ -194,22 +189,30 @@ class Context:
             return
         inverted = [atom for atom in tensor.entry.heads if atom.kind == "inverse"]
         for known in self.facts.qualities:
-            if known.quality == "invertible" and known.is_plain:
-                if not matrices.inverse(known.matrix).entry.heads.isdisjoint(inverted):
-                    yield from _products(known.matrix, tensor)
+            regular = known.quality == "invertible" and known.is_plain
+            if regular and not matrices.inverse(known.matrix).entry.heads.isdisjoint(inverted):
+                yield from _products(known.matrix, tensor)
         for fact in equations(self.facts):
             for unknown in self._unknowns if len(fact.symbols) == len(tensor.axes) else ():
                 for matrix in _coefficients(fact, unknown) if unknown.entry.heads <= tensor.entry.heads else ():
                     if self.signs.is_invertible(matrix):
                         yield from _products(matrix, tensor)
 
-    def _is_nonzero(self, tensor: Tensor) -> bool:
+    def _is_regular(self, determinant: Poly, depth: int) -> bool:
+        """Whether a few rewritings of its determinants show that a product is not 0."""
+        others = list(determinants.rewritten(self.facts, determinant, self.signs.is_invertible))
+        return any(self._is_nonzero(Tensor(other), 0) and cite() for other, cite in others) or any(
+            (self._is_regular(other, depth - 1) or self._is_nonzero(Tensor(other))) and cite()
+            for other, cite in (others if depth > 1 else ())
+        )
+
+    def _is_nonzero(self, tensor: Tensor, depth: int = 3) -> bool:
         if tensor.axes:
             return self.signs.holds(sums.summed(tensor.entry**2, *tensor.axes), True)
         if self.facts.sign(tensor.entry) in Sign.NONZERO:
             return True
         scale, factors = factored(tensor.entry) if tensor.entry else (0, [])
-        return bool(scale) and all(e < 0 or self.signs.sign(factor, 3) in Sign.NONZERO for factor, e in factors)
+        return bool(scale) and all(e < 0 or self.signs.sign(factor, depth) in Sign.NONZERO for factor, e in factors)
 
 
 MOST_ROUNDS = 3

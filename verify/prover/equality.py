@@ -78,9 +78,17 @@ class Equality:
         return (self._holds(top, depth) and self.record.rule("clear denominators")) if below else None
 
     def _by_equations(self, goal: Poly, depth: int) -> bool | None:
-        if equations(self.facts) and ideal_of(self.facts).contains(goal, self._rounds):
-            return self.record.rule("a combination of assumed equations and of AA⁻¹ = I")
-        return None
+        if not equations(self.facts):
+            return None
+        ideal = ideal_of(self.facts)
+        found = ideal.contains(goal, self._rounds)
+        if not found and (split := termwise.in_partial_fractions(goal)) != goal:
+            found = ideal.contains(split, self._rounds)
+        if not found and any(head.kind == "base" for head in goal.heads):
+            # A denominator under a sum may cancel only once the equations have been applied.
+            rest = ideal.remainder(goal)
+            found = rest != goal and bool(self._by_summands(rest, depth))
+        return (found and self.record.rule("a combination of assumed equations and of AA⁻¹ = I")) or None
 
     def _by_guard(self, goal: Poly, depth: int) -> bool | None:
         guards = goal.guards
@@ -149,8 +157,12 @@ class Equality:
     def _by_cells(self, goal: Poly, depth: int) -> bool | None:
         if not any(head.kind in ("sum", "product") for head in goal.heads):
             return None
-        cut = termwise.in_cells(termwise.peeled(goal))
-        return (cut != goal and self._holds(cut, depth - 1) and self.record.rule("split the ranges of sums")) or None
+        whole = [fact.poly for fact in equations(self.facts) if not fact.symbols and not fact.guards]
+        for other in [goal, *(goal + zero * way for zero in whole[:2] if depth == DEEPEST for way in (1, -1))]:
+            cut = termwise.in_cells(termwise.peeled(other))
+            if cut != other and self._holds(cut, depth - 1):
+                return self.record.rule("split the ranges of sums")
+        return None
 
     def _by_determinants(self, goal: Poly, depth: int) -> bool | None:
         others = determinants.rewritten(self.facts, goal, self.signs.is_invertible)

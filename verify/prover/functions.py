@@ -11,7 +11,18 @@ import flint
 from verify.prover import sums
 from verify.prover.factoring import factored, lone
 from verify.prover.indices import Guard, Index, number, symbol
-from verify.prover.polynomial import LARGEST_EXPONENT, Atom, Build, Head, Monomial, Poly, Rational, Sign, Tensor
+from verify.prover.polynomial import (
+    LARGEST_EXPONENT,
+    Atom,
+    Build,
+    Head,
+    Monomial,
+    Poly,
+    Rational,
+    Sign,
+    Tensor,
+    magnitude,
+)
 from verify.prover.record import Stuck
 
 LARGEST_FACTORED = 10**18
@@ -50,7 +61,7 @@ def _raised(factor: Poly, exponent: Rational) -> Poly:
 def power(base: Poly, exponent: Rational) -> Poly:
     """A rational power."""
     algebra = base.algebra
-    if abs(exponent) > LARGEST_EXPONENT:
+    if magnitude(exponent) > LARGEST_EXPONENT:
         raise Stuck
     if exponent.denominator == 1 and exponent >= 0:
         return base ** int(exponent)
@@ -81,7 +92,7 @@ def _absolute_power(factor: Poly, old: Rational, new: Rational) -> Poly:
 
 def absolute(argument: Poly) -> Poly:
     scale, factors = factored(argument) if argument else (0, [])
-    return argument.algebra.product(_absolute_power(f, e, e) for f, e in factors) * abs(scale)
+    return argument.algebra.product(_absolute_power(f, e, e) for f, e in factors) * magnitude(scale)
 
 
 def signum(argument: Poly) -> Poly:
@@ -255,7 +266,7 @@ def largest(tensor: Tensor) -> Poly:
     rest = tensor.entry - shared
     if not rest:
         return shared
-    scale = algebra.constant(abs(rest.key[0][1]))
+    scale = algebra.constant(magnitude(rest.key[0][1]))
     for factor, exponent in factored(rest)[1]:
         if set(factor.symbols).isdisjoint(tensor.axes) and algebra.sign(factor) == Sign.POSITIVE:
             scale *= _raised(factor, exponent)

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from verify.prover.facts import Fact, Facts
 from verify.prover.matching import multiples, network_of
-from verify.prover.polynomial import Monomial, Poly, Rational, Sign
+from verify.prover.polynomial import Monomial, Poly, Rational, Sign, magnitude
 
 MOST_REWRITES = 300
 UPHILL_WORK = 5_000
@@ -31,9 +31,9 @@ class Ideal:
         if monomial not in self._weights:
             factors = network_of(self.algebra, monomial).factors
             tensors = sum(
-                abs(e) for atom, e in factors if atom.indices and atom.kind != "value" and not atom.head.values
+                magnitude(e) for atom, e in factors if atom.indices and atom.kind != "value" and not atom.head.values
             )
-            self._weights[monomial] = (tensors, sum(abs(e) for _, e in factors), monomial)
+            self._weights[monomial] = (tensors, sum(magnitude(e) for _, e in factors), monomial)
         return self._weights[monomial]
 
     def remainder(self, poly: Poly) -> Poly:

@@ -163,7 +163,7 @@ class Ranges:
 
     def possible(self, guards: Iterable[Guard], bound: Collection[int] = ()) -> bool:
         """False only if the guards cannot hold. Nothing else is taken as known of the `bound` symbols."""
-        pending, forms, seen = [*guards, *self.known], set(), set(bound)
+        pending, forms, seen = [*guards, *self.known], set[Index](), set(bound)
         while pending:
             guard = pending.pop()
             forms.update(guard.halves())

@@ -8,7 +8,7 @@ from typing import Any
 from verify.prover import sums
 from verify.prover.facts import TIMES, Fact, Facts, sign_of
 from verify.prover.matching import Multiple, multiples
-from verify.prover.polynomial import Monomial, Network, Poly, Sign
+from verify.prover.polynomial import Monomial, Network, Poly, Sign, magnitude
 from verify.prover.simplex import combination
 
 MOST_COLUMNS = 250
@@ -59,7 +59,7 @@ def _keep(parts: dict[Poly, bool], poly: Poly, sign: Sign) -> None:
     """Note ±poly where that is not negative, with whether it is positive."""
     for direction in (1, -1) if poly else ():
         if (turned := TIMES[sign, sign_of(direction)]) in Sign.NONNEGATIVE:
-            scaled = poly * direction / abs(poly.terms[min(poly.terms)])
+            scaled = poly * direction / magnitude(poly.terms[min(poly.terms)])
             parts[scaled] = parts.get(scaled, False) or turned == Sign.POSITIVE
 
 
@@ -94,7 +94,7 @@ def _multiples(
 
 
 def eliminations(facts: Facts, goal: Poly) -> Iterator[tuple[Poly, bool]]:
-    """Lower bounds on the goal, each with one term of one fact taken out everywhere, and whether the bound is strict."""
+    """Lower bounds on the goal, each with one term of one fact taken out everywhere, and whether it is strict."""
     for fact in [fact for fact in facts.known if fact.sign != Sign.NONZERO]:
         for term, weight in fact.poly:
             found: dict[object, Multiple] = {}

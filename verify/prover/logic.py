@@ -5,7 +5,7 @@ from itertools import product
 
 from verify import terms as t
 from verify.prover import axioms, hypotheses
-from verify.prover.conditions import ONE, ZERO, conditions, negation
+from verify.prover.conditions import ONE, ZERO, conditions, constant, negation
 from verify.prover.context import Context
 from verify.prover.record import Record
 from verify.prover.restating import Assumed, excess, restatements, sufficient
@@ -151,8 +151,8 @@ class Logic:
                 after = t.substitute(goal, {size: size + 1})
                 steps: list[t.Prop] = [t.Implies(goal, after)]
                 if isinstance(goal, t.Relation) and isinstance(after, t.Relation) and goal.sign != "!=":
-                    grows = "=" if goal.sign == "=" else "<="
-                    steps.insert(0, t.Relation(grows, goal.right - goal.left, after.right - after.left))
+                    gaps = goal.right - goal.left, after.right - after.left
+                    steps.insert(0, t.Relation("=" if goal.sign == "=" else "<=", *gaps))
                 if self.settles(t.substitute(goal, {size: ONE}), steady) and any(
                     self.settles(s, steady) for s in steps
                 ):
@@ -187,7 +187,9 @@ class Logic:
 
 
 def _is_small(node: t.Node) -> bool:
-    """Whether a node brings in a range of small fixed length."""
+    """Whether a node brings in a range of small fixed length, or leaves one out at the start of a sum."""
+    if isinstance(node, t.Reduce) and (constant(node.low) or 0) > 2:
+        return True
     lengths = [node.high - node.low] if isinstance(node, t.Reduce) else node.shape if isinstance(node, t.Term) else ()
     weights = [t.affine(length) for length in lengths]
     return any(weight.keys() <= {None} and weight.get(None, 0) < LONGEST_WRITTEN_OUT for weight in weights)

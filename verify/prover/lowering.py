@@ -92,8 +92,8 @@ class Lowering:
             return [of(part).at(*at) if part.shape else of(part).entry for part in parts]
 
         match term:
-            case t.Num(value):
-                return Tensor(algebra.constant(value.numerator if value.denominator == 1 else value))
+            case t.Num(exact):
+                return Tensor(algebra.constant(exact.numerator if exact.denominator == 1 else exact))
             case t.Pi():
                 return Tensor(algebra.entry(algebra.variable(term)))
             case t.Var(kind="real"):

@@ -7,7 +7,7 @@ from verify.prover import functions, sums
 from verify.prover.algebra import Algebra
 from verify.prover.factoring import denominator, lone, monic, times
 from verify.prover.indices import Guard, Index, number, symbol
-from verify.prover.polynomial import Atom, Monomial, Poly, Spelling, Tensor, merged
+from verify.prover.polynomial import Atom, Monomial, Poly, Spelling, Tensor, magnitude, merged
 
 LARGEST_WRITTEN_OUT = 4
 PRODUCT_OF_DETERMINANTS = "det AB = det A · det B"
@@ -92,7 +92,7 @@ def content(matrix: Tensor) -> tuple[Poly, Tensor]:
     entry = times(entry, tuple((atom, -e) for atom, e in common))
     if not entry:
         return algebra.one, matrix
-    scale = abs(monic(entry)[0]) * (-1 if all(c < 0 for _, c in entry) else 1)
+    scale = magnitude(monic(entry)[0]) * (-1 if all(c < 0 for _, c in entry) else 1)
     return algebra.monomial((), common + tuple((a, -e) for a, e in below), scale), matrix.with_entry(entry / scale)
 
 

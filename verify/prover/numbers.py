@@ -1,12 +1,14 @@
 """The sign of an expression with no variables, by ball arithmetic."""
 
+from collections.abc import Callable
+
 import flint
 
 from verify import terms as t
 from verify.prover.polynomial import Atom, Poly, Rational, Sign
 
 BITS = 2_048
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, Callable[[flint.arb], flint.arb]] = {
     "base": lambda ball: ball,
     "abs": abs,
     "exp": flint.arb.exp,

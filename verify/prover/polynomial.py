@@ -90,6 +90,11 @@ class Network(NamedTuple):
     factors: Factors
 
 
+def magnitude(value: Rational) -> Rational:
+    """`abs`, which type checkers cannot follow on a union."""
+    return -value if value < 0 else value
+
+
 def merged(factors: Iterable[tuple[Atom, Rational]]) -> Factors:
     """Add up the exponents of equal atoms."""
     exponents: dict[Atom, Rational] = {}

@@ -101,7 +101,8 @@ class Signs:
             memo[question] = DEEPEST
             return False
         for tactic in self._tactics(goal):
-            mark, verdict = self.record.mark(), False
+            mark = self.record.mark()
+            verdict: bool | None = False
             with suppress(Stuck):
                 verdict = tactic(goal, strict, depth)
             if verdict:
@@ -125,6 +126,7 @@ class Signs:
             self._by_guard,
             self._by_cases,
             self._by_roots,
+            self._by_terms,
             self._by_vector_square,
             self._by_diagonal,
             self._by_summands,
@@ -212,6 +214,15 @@ class Signs:
             if found:
                 return self.record.rule("compare squares")
         return False
+
+    def _by_terms(self, goal: Poly, strict: bool, depth: int) -> bool:
+        """Each term on its own, as in vᵀv + vᵀA⁻¹v, where completing a square across them would lead astray."""
+        if len(goal) < 2 or not self.facts.qualities or any(coefficient < 0 for _, coefficient in goal):
+            return False
+        parts = goal.parts()
+        return all(self._holds(part, False, depth) for part in parts) and (
+            not strict or any(self._holds(part, True, depth) for part in parts)
+        )
 
     def _by_vector_square(self, goal: Poly, strict: bool, depth: int) -> bool:
         for form, a in islice(squares.pivots(self.facts, goal, self._judge), MOST_PIVOTS):

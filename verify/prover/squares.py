@@ -13,7 +13,7 @@ from verify.prover.factoring import lone, times, unwrapped
 from verify.prover.facts import Facts
 from verify.prover.indices import Guard, Index, number, symbol
 from verify.prover.matching import network_of
-from verify.prover.polynomial import Atom, Factors, Monomial, Poly, Sign, Tensor, atom_of, merged
+from verify.prover.polynomial import Atom, Factors, Monomial, Poly, Sign, Tensor, atom_of, magnitude, merged
 
 MatrixJudge = Callable[[Tensor, bool], bool]
 """Whether a matrix is semidefinite, or definite if asked to be strict."""
@@ -42,7 +42,7 @@ def pivots(facts: Facts, poly: Poly, judge: MatrixJudge) -> Iterator[tuple[Form,
     algebra = facts.algebra
     networks = [(network_of(algebra, monomial), c) for monomial, c in poly]
     networks.sort(
-        key=lambda pair: (pair[1] < 0, -sum(abs(e) for a, e in pair[0].factors if a.indices), len(pair[0].bound))
+        key=lambda pair: (pair[1] < 0, -sum(magnitude(e) for a, e in pair[0].factors if a.indices), len(pair[0].bound))
     )
     for network, _ in networks:
         boxes = {key: ends for key in network.bound if (ends := sums.box(network, key))}
@@ -162,7 +162,7 @@ def _quotient(poly: Poly, divisor: Poly) -> Poly | None:
     ((above, _),), ((below, coefficient),) = poly, divisor
     exponents = dict(above.factors)
     for atom, exponent in below.factors:
-        if Fraction(exponents.get(atom, 0)) / exponent < 1 and not atom.head.values == (-1, 1):
+        if Fraction(exponents.get(atom, 0)) / exponent < 1 and atom.head.values != (-1, 1):
             return None
     return times(poly, tuple((atom, -e) for atom, e in below.factors)) / coefficient
 

@@ -60,7 +60,7 @@ def closed(algebra: Algebra, network: Network, change: Callable[[Poly], Poly]) -
 def flattened(algebra: Algebra, monomial: Monomial, chosen: Callable[[Atom], bool] = lambda _: True) -> Network:
     """A product of sums as one sum."""
     bound: tuple[int, ...] = ()
-    guards, factors = monomial.guards, []
+    guards, factors = monomial.guards, list[tuple[Atom, Rational]]()
     for atom, exponent in monomial.factors:
         if atom.kind == "sum" and isinstance(exponent, int) and exponent > 0 and chosen(atom):
             for inner in (opened(algebra, atom) for _ in range(exponent)):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 from math import lcm
 
 from verify.prover import axioms, functions
-from verify.prover.polynomial import Monomial, Poly, Rational, Sign
+from verify.prover.polynomial import Monomial, Poly, Rational, Sign, magnitude
 
 
 def logarithms(poly: Poly) -> tuple[list[tuple[Poly, Poly]], Poly] | None:
@@ -23,7 +24,7 @@ def logarithms(poly: Poly) -> tuple[list[tuple[Poly, Poly]], Poly] | None:
                 rest = by_power.get(0, algebra.zero)
     found = []
     for weight, members in groups.items():
-        unit = min((scale for _, scale in members), key=abs)
+        unit = min((scale for _, scale in members), key=magnitude)
         unit /= Fraction(lcm(*((Fraction(scale) / unit).denominator for _, scale in members)))
         found.append((weight * unit, algebra.product(functions.power(f, scale / unit) for f, scale in members)))
     return (found, rest) if found and not poly.guards else None
@@ -72,10 +73,12 @@ def lower_bounds(poly: Poly) -> Iterator[tuple[Poly, str]]:
     if split is None:
         return
     points = [algebra.one] + [functions.power(ratio, way) for _, ratio in split[0] for way in (1, -1)]
-    for point in points if len(split[0]) > 1 else points[:1]:
+    varying = [pair for pair in split[0] if pair[1].symbols]
+    choices = [split[0], varying] if 0 < len(varying) < len(split[0]) else [split[0]]
+    for chosen, point in product(choices, points if len(split[0]) > 1 else points[:1]):
         for ways in ({Sign.NONPOSITIVE: 1, Sign.NONNEGATIVE: -1}, {Sign.NONPOSITIVE: 1}):
             gap = algebra.zero
-            for weight, ratio in split[0]:
+            for weight, ratio in chosen:
                 way = next((way for signs, way in ways.items() if algebra.sign(weight) in signs), 0)
                 u = functions.power(ratio, way) * point
                 gap += weight * (functions.log(u) - u + 1) * way

@@ -1,13 +1,14 @@
 """Rearranging a polynomial's sums: under one Σ, or cut at the same places."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
 from verify.prover import functions, sums
 from verify.prover.algebra import Algebra
+from verify.prover.factoring import lone, times
 from verify.prover.indices import Guard, Index, number, symbol
 from verify.prover.matching import network_of
-from verify.prover.polynomial import Network, Poly
+from verify.prover.polynomial import Monomial, Network, Poly
 from verify.prover.record import Stuck
 
 Range = tuple[Index, Index]
@@ -97,7 +98,7 @@ def _places(network: Network, key: int) -> list[object]:
     return [use[:2] for use in uses if use is not None] or [None]
 
 
-def _both_triangular(network: Network, i: int, j: int, networks: list[tuple[Network, object]]) -> bool:
+def _both_triangular(network: Network, i: int, j: int, networks: Sequence[tuple[Network, object]]) -> bool:
     """Whether both symbols run along axes on which some sum is triangular."""
     linked = {
         place
@@ -129,3 +130,25 @@ def peeled(poly: Poly) -> Poly:
                 if first.at(symbol(second.axes[0]) + shift) == second.entry:
                     return peeled(functions.replaced(poly, long, algebra.of(short) * first.at(end)))
     return poly
+
+
+def in_partial_fractions(poly: Poly) -> Poly:
+    """E/(E + c) = 1 − c/(E + c) for an exponential E and c > 0, also under sums, so that sigmoids have one form."""
+    algebra = poly.algebra
+
+    def term(monomial: Monomial) -> Poly:
+        exponents = dict(monomial.factors)
+        for base in (atom for atom, e in monomial.factors if atom.kind == "base" and isinstance(e, int) and e < 0):
+            c = algebra.argument(base).terms.get(Monomial(), 0)
+            top = lone(algebra.argument(base) - c)
+            if c > 0 and top is not None and top.kind == "exp" and exponents.get(top, 0) >= 1:
+                over = algebra.monomial(monomial.guards, (*monomial.factors, (top, -1)))
+                return lowered(times(over, ((base, 1),)) - over * c)
+        return Poly(algebra, {monomial: 1})
+
+    def lowered(summand: Poly) -> Poly:
+        return algebra.total(term(monomial) * coefficient for monomial, coefficient in summand)
+
+    if not {"sum", "base", "exp"} <= {head.kind for head in poly.heads}:
+        return poly
+    return algebra.total(sums.closed(algebra, network_of(algebra, monomial), lowered) * c for monomial, c in poly)

@@ -44,7 +44,9 @@ def prove(claim: t.Claim) -> Theorem | None:
 def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
     statement, record = claim.statement, logic.record
     used = hypotheses.relevant(statement, claim.assumptions)
-    known = usable(logic, used, tuple(index_ranges(statement, *claim.assumptions)))
+    # Where the premise fails there is nothing to prove, and elsewhere the conclusion's entries exist.
+    reached = [statement, statement.conclusion] if isinstance(statement, t.Implies) else [statement]
+    known = usable(logic, used, tuple(index_ranges(*reached, *claim.assumptions)))
     needed = list(dict.fromkeys(condition.prop for condition in conditions(statement)))
     inverses = _inverse_formulas(statement)
     needed.sort(key=inverses.__contains__)
