@@ -75,6 +75,13 @@ CASES = {
     ),
     "an undefined projection": (r"$$S = X^THX = X^TH^THX$$", "conditional"),
     "an identity that is not square": (r"$$S = X^TX = X^T\mathbb{I}_{N1}X$$", "unread"),
+    "a definition misquoted": (r"$$z_i = w^Tx_i + b$$ Recall that $$z_i = 2w^Tx_i + b$$", "refuted"),
+    "one of two unknowns, wrongly solved": (
+        r"$$S = \sum_{i=1}^n (y_i - w_1x_i - w_0)^2$$ $$\frac{\partial S}{\partial w_0} = 0$$ "
+        r"$$\frac{\partial S}{\partial w_1} = 0$$ "
+        r"$$w_1 = \frac{\sum_{i=1}^n x_iy_i + n\bar x\bar y}{\sum_{i=1}^n x_i^2 - n\bar x^2}$$",
+        "refuted",
+    ),
     "a lost backslash": (r"$$y = x^T mathbf{q}$$", "unread"),
     "formulas in backticks": (r"We have `$$\|x\|^2 = x^Tx$$`", "proved"),
     "typed dots in a matrix": (

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -44,5 +45,5 @@ def test_input_stays_in_the_tree(tmp_path):
     (tmp_path / "book" / "part.tex").write_text("\n" + SLIP)
     (tmp_path / "book" / "main.tex").write_text(r"\input{../outside} \input{part}")
     steps = check_notes(tmp_path / "book" / "main.tex").files[0].steps
-    assert [(step.source, step.line) for step in steps if step.verdict == "refuted"] == [("part.tex", 2)]
+    assert [(Path(step.source).name, step.line) for step in steps if step.verdict == "refuted"] == [("part.tex", 2)]
     assert any(step.verdict == "unread" for step in steps)

@@ -1,5 +1,6 @@
 """Walk a document sentence by sentence, keeping its scope and collecting its steps."""
 
+import re
 from dataclasses import replace
 
 from verify.findings import Progress, Step
@@ -122,6 +123,8 @@ class Page:
         named = (m.chain.sides[0].tree for m in sentence.mentions if m.order < mention.order and not m.is_relation)
         symbols = tuple(item for tree in named for item in items(tree) if isinstance(item, Atom))
         hedged = bool(cues.HEDGE.search(f"{lead} {mention.tail}"))
+        if hedged and role == "assume" and re.search(r"\bwrite\W*$", lead):  # "It is tempting to write"
+            role = ""
         insists = role == "follows" and not hedged and _insists(mention.gap, sentence)
         supposed = any(m.role == "case" for m in sentence.mentions if m.order < mention.order or m.formula is formula)
         return Context(role, plain, lead, hedged, insists=insists, supposed=supposed, named=symbols)

@@ -151,7 +151,9 @@ def _bracket(r: Reader, node: s.Bracket) -> Value:
     return _norm(r, value, None) if value.rank else value.with_plan(t.Apply, "abs", value.plan)
 
 
-def _condition(r: Reader, node: s.Node) -> Any:
+def _condition(r: Reader, node: s.Node | None) -> Any:
+    if node is None:
+        raise Unread("a case has no condition")
     if not isinstance(node, s.Relation):
         raise Unread(f"the condition {shown(node)} is not understood")
     links = zip(node.kinds, node.operands, node.operands[1:], strict=False)
@@ -160,8 +162,6 @@ def _condition(r: Reader, node: s.Node) -> Any:
 
 def _cases(r: Reader, branches: tuple[tuple[s.Node, s.Node | None], ...]) -> Value:
     values = v.aligned([r.value(branch) for branch, _ in branches], r.chooser, "the cases give")
-    if any(condition is None for _, condition in branches[:-1]):
-        raise Unread("a case has no condition")
     plan = values[-1].plan
     if branches[-1][1] is not None:  # Where no case applies, the value is undefined.
         undefined = Later(t.Mul, (t.Pow(t.as_term(0), t.as_term(-1)), plan))

@@ -260,7 +260,7 @@ def arguments_of(r: Reader, definition: Definition, call: Call) -> dict[str, Val
         if names(*call.arguments) <= own and all(isinstance(a, Atom | s.Dots) for a in call.arguments):
             return {}
         raise Unread(f"{shown(call.head)} is defined with {len(parameters)} arguments, not {len(call.arguments)}")
-    found = {}
+    found: dict[str, Value] = {}
     for parameter, argument in zip(parameters, call.arguments, strict=True):
         if parameter != argument:
             if not isinstance(parameter, Atom) or parameter.indices:

@@ -134,7 +134,8 @@ def _fact(r: Reader, fact: Fact, doubts: list[str]) -> Any:
             with r.binding(indices):
                 variable = r.bound_variable(letter)
             span = fact.spans.get(letter)
-            indices[letter] = Index(variable, *map(r.stated, span)) if span else r.open_index(variable, letter)
+            stated = Index(variable, r.stated(span[0]), r.stated(span[1])) if span else None
+            indices[letter] = stated or r.open_index(variable, letter)
         with r.binding(indices):
             plan = proposition(r, fact.condition)
     except (Clash, Unread):

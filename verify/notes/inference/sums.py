@@ -126,10 +126,10 @@ def _constrain(r: Reader, item: s.Relation, ranges: list[_Range], conditions: li
             ranges.append(_Range(names_in_order(letter)[0], before if kind == "<=" else _plus(before, "+"), high))
         return
     for position, operand in enumerate(operands):
-        for letter in names_in_order(operand) if is_letter(operand) else ():
-            known = letter in r.indices or letter in r.setting.outside or letter in r.scope.conventions.sizes
-            if letter not in taken and (not known or (position == 0 and not ranges)):
-                ranges.append(_Range(letter))
+        for name in names_in_order(operand) if is_letter(operand) else ():
+            in_use = name in r.indices or name in r.setting.outside or name in r.scope.conventions.sizes
+            if name not in taken and (not in_use or (position == 0 and not ranges)):
+                ranges.append(_Range(name))
     conditions += [s.Relation(pair, (kind,)) for pair, kind in zip(pairwise(operands), kinds, strict=True)]
 
 
@@ -158,7 +158,7 @@ def _index(r: Reader, known: _Range) -> Index:
         return Index(variable, r.count(known.low or s.Number("1")), r.count(known.high))
     index = r.open_index(variable, known.letter)
     index.axis.summed = True  # type: ignore[union-attr]
-    index.low = known.low and r.count(known.low)
+    index.low = r.count(known.low) if known.low else None
     return index
 
 

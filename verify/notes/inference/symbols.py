@@ -68,7 +68,7 @@ def _as_declared(r: Reader, head: Atom, value: Value) -> Value:
     if declaration is None or declaration.section != r.scope.section or not declaration.sizes:
         return replace(value, row=False) if value.loose and head.bold else value
     r.used.append(declaration)
-    wanted = Value(None, tuple(r.size(size and r.stated(size)) for size in declaration.sizes), declaration.row)
+    wanted = Value(None, tuple(r.size(r.stated(size) if size else None) for size in declaration.sizes), declaration.row)
     if value.literal:
         return replace(wanted, plan=Later(t.Fill, value.plan, wanted.sizes))
     if value.rank != wanted.rank or not all(map(Size.fits, value.sizes, wanted.sizes)):
@@ -173,7 +173,7 @@ def assembled(r: Reader, definition: Definition) -> Value:
     value = _body(r, definition, indices, {})
     plan, sizes = value.plan, value.sizes
     for index in reversed(indices.values()):
-        plan, sizes = Later(t.Build, index.term, index.axis, plan), (index.axis, *sizes)  # type: ignore[assignment]
+        plan, sizes = Later(t.Build, index.term, index.axis, plan), (index.axis, *sizes)  # type: ignore[arg-type]
     for declaration in r.declarations(definition.head.name):
         if declaration.rank == len(sizes):
             for mine, stated in zip(sizes, _declared_sizes(r, declaration), strict=True):
@@ -287,7 +287,8 @@ def _matrix_of(r: Reader, atom: Atom) -> tuple[str, bool]:
 
 def _declared_sizes(r: Reader, declaration: Declaration) -> tuple[Size, ...]:
     spans = declaration.spans[: len(declaration.atom.indices)] or (None,) * len(declaration.atom.indices)
-    lengths = [span and r.length(span) for span in spans] + [size and r.stated(size) for size in declaration.sizes]
+    lengths = [r.length(span) if span else None for span in spans]
+    lengths += [r.stated(size) if size else None for size in declaration.sizes]
     return tuple(map(r.size, lengths))
 
 
@@ -352,7 +353,7 @@ def whole_of(r: Reader, atom: Atom) -> Value | None:
     if definition is not None:
         raise Unread(f"a derivative is taken in {shown(atom)}, which is defined by other symbols")
     for font in ("", "bold") if atom.indices else ():
-        definition = r.definition(Atom(atom.name, font), called=False)  # type: ignore[arg-type]
+        definition = r.definition(Atom(atom.name, font), called=False)
         if definition is not None:
             whole = expand(r, definition, definition.head)
             return whole if whole.rank == _rank(r, atom, whole.rank) else None

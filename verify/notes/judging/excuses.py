@@ -57,7 +57,7 @@ def excuse(reading: Reading, stance: Stance, scope: Scope) -> Excuse | None:
     if isinstance(reading.stated, t.Implies | t.Iff):
         found = None if closed else _of_arrow(reading)
     else:
-        found = _of_relation(reading, stance, closed)
+        found = _of_relation(reading, stance, scope, closed)
     return found or _doubt(reading, stance, scope, closed)
 
 
@@ -75,7 +75,7 @@ def _has(kind: type, node: t.Node) -> bool:
     return any(isinstance(part, kind) for part in t.descendants(node))
 
 
-def _of_relation(reading: Reading, stance: Stance, closed: bool) -> Excuse | None:
+def _of_relation(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excuse | None:
     statement = reading.claim.statement
     left, right = _sides(statement)
     equation = isinstance(statement, t.Relation) and statement.sign == "="
@@ -98,7 +98,7 @@ def _of_relation(reading: Reading, stance: Stance, closed: bool) -> Excuse | Non
         worked_out = equation and not quantities(_sides(reading.stated)[1]) and not _is_usual_level(right)
         instance = reading.solutions and not (stance.continues or stance.role == "follows" or worked_out)
         return CONDITION if counts or instance else None
-    if _follows_from_stationarity(reading):
+    if _follows_from_stationarity(reading, scope):
         return None
     excuses = [_by_form(form, reading, stance) for form in dict.fromkeys((reading.stated, statement))]
     return excuses[0] if all(excuses) else None
@@ -115,12 +115,16 @@ def _is_unknown(reading: Reading) -> bool:
     return not any(isinstance(part, t.At) for part in t.descendants(reading.claim.statement))
 
 
-def _follows_from_stationarity(reading: Reading) -> bool:
-    """A rearrangement of a derivative that was just set to zero has the same symbols."""
+def _follows_from_stationarity(reading: Reading, scope: Scope) -> bool:
+    """A rearrangement of a derivative that was just set to zero has the same symbols, but for eliminated variables."""
     if not isinstance(reading.stated, t.Relation) or reading.stated.sign != "=":
         return False
     found = [(prop, fact) for prop, fact in reading.facts.items() if fact.solves and fact.recent]
-    return any(quantities(prop) == quantities(reading.stated) for prop, _ in found)
+    present = quantities(reading.stated)
+    unknowns = {name for name in quantities(*reading.facts) if letter_of(name) in scope.variables}
+    several = len({fact.solves for fact in reading.facts.values() if fact.solves}) > 1
+    eliminated = unknowns - present if several and unknowns & present else set()
+    return any(quantities(prop) - eliminated == present for prop, _ in found)
 
 
 def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | None:

@@ -31,7 +31,7 @@ from verify.notes.syntax import tree as s
 from verify.refuter import stands
 
 _MOST_GUESSES = 40
-_SLIPPED_FACTORS = tuple(map(t.as_term, (-1, 2, Fraction(1, 2))))
+_SLIPPED_FACTORS = (t.as_term(-1), t.as_term(2), t.as_term(Fraction(1, 2)))
 
 
 def mismatched_index(side: s.Node, allowed: set[str], scope: Scope) -> str | None:

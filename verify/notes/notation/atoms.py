@@ -93,7 +93,7 @@ def _plain(node: s.Node) -> s.Node:
 
 
 @cache
-def _slots(kind: type) -> tuple[str, ...]:
+def _slots(kind: Any) -> tuple[str, ...]:
     return tuple(slot.name for slot in fields(kind))
 
 
@@ -106,7 +106,8 @@ def _within(value: object) -> Iterator[s.Node]:
 
 
 def parts(node: s.Node) -> Iterator[s.Node]:
-    for slot in _slots(type(node)):
+    kind: Any = type(node)
+    for slot in _slots(kind):
         yield from _within(getattr(node, slot))
 
 
@@ -126,7 +127,8 @@ def rebuilt(node: s.Node, change: Callable[[s.Node], s.Node]) -> s.Node:
             return tuple(map(changed, value))
         return change(value) if isinstance(value, s.Node) else value
 
-    values: dict[str, Any] = {slot: changed(getattr(node, slot)) for slot in _slots(type(node))}
+    kind: Any = type(node)
+    values: dict[str, Any] = {slot: changed(getattr(node, slot)) for slot in _slots(kind)}
     return replace(node, **values)
 
 
@@ -176,7 +178,8 @@ def unraised(node: s.Node) -> tuple[s.Node, tuple[s.Node, ...]]:
     """A node without its superscripts, and those, innermost first."""
     raised: tuple[s.Node, ...] = ()
     while isinstance(node, s.Script) and node.sub is None and node.sup is not None:
-        node, raised = node.base, (node.sup, *raised)
+        raised = (node.sup, *raised)
+        node = node.base
     return node, raised
 
 

@@ -22,7 +22,8 @@ def operator_of(node: s.Node) -> Operator | None:
         return _leibniz(factors(node.numerator), factors(node.denominator))
     base, sub, sup = (node.base, node.sub, node.sup) if isinstance(node, s.Script) else (node, None, None)
     if isinstance(base, s.Script) and base.base in (_NABLA, _PARTIAL):
-        base, sub, sup = base.base, sub or base.sub, sup or base.sup
+        sub, sup = sub or base.sub, sup or base.sup
+        base = base.base
     if base != _NABLA and (base != _PARTIAL or sub is None):
         return None
     order = 1 if sup is None else integer(sup)

@@ -98,10 +98,11 @@ class _Normaliser:
     def _script(self, node: s.Script) -> s.Node:
         base = self.tree(node.base)
         if isinstance(base, s.Mark | s.Name):
-            return replace(rebuilt(replace(node, base=s.Dots()), self.tree), base=base)  # type: ignore[call-arg]
+            return s.Script(base, *(None if part is None else self.tree(part) for part in (node.sub, node.sup)))
         tags, upper, raised = self._superscripts(node.sup, base)
         if isinstance(base, s.Script) and isinstance(base.base, Atom) and base.sub is None and node.sub is not None:
-            base, raised = base.base, (base.sup, *raised) if base.sup else raised
+            raised = (base.sup, *raised) if base.sup else raised
+            base = base.base
         if not isinstance(base, Atom):
             inner = base if node.sub is None else s.Script(base, self.tree(node.sub))
             return raise_to(inner, (*(s.Name(tag) for tag in tags), *map(bracketed, upper), *raised))

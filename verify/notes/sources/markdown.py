@@ -173,7 +173,7 @@ class _Markdown(Scanner):
     def shields_formulas(self) -> bool:
         """Whether the page keeps all its formulas from Markdown by backticks, as blogdown and remark pages do."""
         outside = re.sub(r"`[^`]*`", "", self.characters)
-        return not re.search(r"\$|\\[\[(]|\\begin", outside) and bool(re.search(r"`\$[^`]*\\[a-z]", self.characters))
+        return not re.search(r"\$|\\[\[(]|\\begin", outside) and bool(re.search(r"`\$[^`]*\\[a-z|]", self.characters))
 
     def address(self, match: re.Match[str]) -> int:
         """A link hides its address. The address of a picture of a formula holds the formula."""

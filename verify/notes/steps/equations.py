@@ -145,6 +145,10 @@ def _is_equation(fact: Fact) -> bool:
 
 def _is_slip(step: Step, context: Context, head: Head) -> bool:
     """Whether a false equation for a defined symbol is a botched rewriting of it, and no new definition."""
+    if cues.RECALLS.search(context.lead) and step.repair is not None:
+        return True
+    if head.atom.indices and step.message.startswith("the index"):
+        return True
     if cues.VARIANT.search(context.lead) or context.role in GIVEN or context.supposed:
         return False
     near = step.repair is not None and bool(_SMALL_REPAIR.search(step.repair.message))

@@ -49,7 +49,7 @@ class Statements:
             steps = self._alone(mention)
         if statement.labels and self.relations.last is not None and not self.proving:
             claim = self.judge.claim(self.relations.last)
-            self.labelled |= dict.fromkeys(statement.labels if claim else (), claim)  # type: ignore[arg-type]
+            self.labelled |= dict.fromkeys(statement.labels, claim) if claim else {}
         return steps
 
     def _alone(self, mention: Mention) -> list[Step]:

@@ -108,6 +108,8 @@ REWRITES = _words(
 )
 """The formula is an earlier one in another form."""
 
+RECALLS = _words(r"recall\w*; remember", "回顾")
+
 VARIANT = _words(
     r"""convenien\w+; instead; alternativ\w+; another; other; new; modif\w+; add(?:ing|ed)?; regulari[sz]\w+;
     penal\w+; examples?; e\.g; variant; replac\w+; (?:re)?scal\w+; averag\w+; mean; general\w+; definition;
@@ -137,7 +139,7 @@ def role_of(words: str) -> Role:
         and all(r != "follows" for _, r in found)
     ):
         return "assume"
-    return last  # type: ignore[return-value]
+    return last
 
 
 def is_loaded(words: str) -> bool:
