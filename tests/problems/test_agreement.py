@@ -1,4 +1,4 @@
-from dataclasses import replace
+from copy import copy
 
 import pytest
 
@@ -30,6 +30,7 @@ def test_a_changed_formula_is_noticed(monkeypatch, name, check):
 )
 def test_a_changed_gradient_is_noticed(monkeypatch, name, check):
     original = getattr(formulas, name)()
-    changed = replace(original, gradient=lambda **arguments: original.gradient(**arguments) + 1)
+    changed = copy(original)
+    changed.gradient = lambda **arguments: original.gradient(**arguments) + 1
     monkeypatch.setattr(formulas, name, lambda: changed)
     assert check in failing()

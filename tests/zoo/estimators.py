@@ -4,7 +4,7 @@ import inspect
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tests.zoo.parts import SecondOrderSMO, gram
@@ -30,7 +30,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
 
     def _training_data(self, X, y):
         X, y = validate_data(self, X, y, dtype=float)
-        if type_of_target(y, raise_unknown=True) != "binary":
+        check_classification_targets(y)
+        if type_of_target(y) != "binary":
             raise ValueError("Only binary classification is supported.")
         self.classes_, index = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:

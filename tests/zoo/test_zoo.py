@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.zoo.baselines import accuracy, allclose
+from tests.zoo.baselines import accuracy, allclose, estimator_checks
 from tests.zoo.catalogue import CAUSES, specimens
 from tests.zoo.scoring import names_cause
 from verify import audit_solver
@@ -21,6 +21,11 @@ def test_every_cause_and_every_problem_is_there():
 @pytest.mark.parametrize("name", CORRECT)
 def test_the_correct_solvers_agree_with_scikit_learn(name):
     allclose(ZOO[name])
+
+
+@pytest.mark.filterwarnings("ignore:Skipping check")
+def test_the_wrapper_itself_passes_the_estimator_checks():
+    estimator_checks(ZOO["second_order_smo"])
 
 
 @pytest.mark.parametrize(("baseline", "name"), [(accuracy, "v_not_transposed"), (allclose, "b_from_all_points")])

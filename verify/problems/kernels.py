@@ -62,7 +62,9 @@ class Kernel:
             return X
         Z = X if Z is None else _matching(Z, X)
         if self.name == "rbf":
-            return np.exp(-self.gamma_for(X) * _squared_distances(X, Z))
+            K = _squared_distances(X, Z)
+            K *= -self.gamma_for(X)
+            return np.exp(K, out=K)
         return self._of_products(X @ Z.T, self.gamma_for(X))
 
     def ball_gram(self, X: Array) -> Array:
