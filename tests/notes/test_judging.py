@@ -82,6 +82,11 @@ CASES = {
         r"$$w_1 = \frac{\sum_{i=1}^n x_iy_i + n\bar x\bar y}{\sum_{i=1}^n x_i^2 - n\bar x^2}$$",
         "refuted",
     ),
+    "one solution among several": (
+        r"Let $K = \Phi\Phi^T$. $$K(Ka + \lambda a - t) = 0 \Rightarrow a = (K + \lambda I)^{-1}t$$",
+        "conditional",
+    ),
+    "a step length is no label": (r"$$t\|Ag\|^2 - \|g\|^2 = 0 \Rightarrow t = \|Ag\|^2 / \|g\|^2$$", "refuted"),
     "a lost backslash": (r"$$y = x^T mathbf{q}$$", "unread"),
     "formulas in backticks": (r"We have `$$\|x\|^2 = x^Tx$$`", "proved"),
     "typed dots in a matrix": (

@@ -34,7 +34,7 @@ def rescued(outcome: Outcome, may_be_square: Callable[[str], bool]) -> Outcome |
     unusual = [(), *((prop,) for v in variables for prop in _unusual(v, reading, may_be_square))]
     unusual.append(tuple(p for v in variables if len(v.shape) == 2 for p in _orthonormal(v)))
     unusual.append(tuple(t.Relation("<", _zero(v), v) for v in variables if len(v.shape) < 2))
-    unusual.append(tuple(t.OneOf(v, _SIGNS) for v in variables if letter_of(v.name) in _LABELS and not v.shape))
+    unusual.append(tuple(t.OneOf(v, _SIGNS) for v in variables if _is_label(v) and not v.shape))
     unusual.append(tuple(t.Relation("=", first, second) for first, second in reading.alike))
     for extra in dict.fromkeys(unusual):
         for offered in dict.fromkeys((usual + extra, extra)):
@@ -50,7 +50,7 @@ def with_signed_labels(outcome: Outcome) -> Outcome | None:
     reading = outcome.reading
     if reading is None or not reading.facts or reading.declared:
         return None
-    labels = (v for v in t.free_variables(reading.claim.statement) if letter_of(v.name) in _LABELS)
+    labels = (v for v in t.free_variables(reading.claim.statement) if _is_label(v))
     extra = tuple(t.OneOf(v, _SIGNS) for v in labels if v.kind == "real" and len(v.shape) < 2)
     found = _under(reading, extra) if extra and stands(_with(reading, extra).claim) else None
     return found if found is not None and found.status == "holds" else None
@@ -80,6 +80,11 @@ def _under(reading: Reading, extra: tuple[t.Prop, ...]) -> Outcome:
     widened = _with(reading, extra)
     outcome = proved(widened) or searched(widened)
     return replace(outcome, conditions=(*map(words, extra), *outcome.conditions))
+
+
+def _is_label(variable: t.Var) -> bool:
+    """A lone t is a time or a step length."""
+    return letter_of(variable.name) in _LABELS and (variable.name != "t" or bool(variable.shape))
 
 
 def _zero(variable: t.Var) -> t.Term:
@@ -113,7 +118,7 @@ def _unusual(variable: t.Var, reading: Reading, may_be_square: Callable[[str], b
     if _is_square(variable, may_be_square) and not (isinstance(statement, t.Relation) and statement.sign == "="):
         yield t.Is(variable, "definite")
     if (
-        letter in _LABELS
+        _is_label(variable)
         and rank < 2
         and not any(isinstance(p, t.OneOf) for a in reading.facts for p in t.descendants(a))
     ):

@@ -249,7 +249,7 @@ def free_indices(node: s.Node) -> set[str]:
     """The letters that stand in an index and that no sum binds."""
     match node:
         case Atom():
-            return names(*node.indices)
+            return set() if node.name in ("I", r"\mathbb{I}") else names(*node.indices)
         case Run(index, _, _, body):
             return free_indices(body) - {index.name}
         case s.Product(run):

@@ -7,7 +7,7 @@ from verify.notes import definitions as forms
 from verify.notes.judging.excuses import Stance
 from verify.notes.judging.verdicts import Judge, Judgement, noted
 from verify.notes.ledger import Ledger, unknown_name
-from verify.notes.notation.atoms import Atom, Run, atoms, is_zero, items, names, walk
+from verify.notes.notation.atoms import Atom, Run, atoms, integer, is_zero, items, names, walk
 from verify.notes.scope import Condition, Declaration, Definition, Fact, Holds, Joined
 from verify.notes.steps.context import GIVEN, Context, Thread
 from verify.notes.syntax import tree as s
@@ -121,6 +121,8 @@ class Relations:
         judgement = self._once(self.judge.judge(condition, stance, barred), condition)
         if judgement.false and isinstance(condition, Holds) and stance.differentiates and not is_zero(condition.right):
             judgement = self._in_last_form(condition, barred) or judgement
+        if judgement.step.verdict == "refuted" and judgement.reading and not judgement.reading.declared:
+            judgement = self._one_solution(condition, facts) or judgement
         slip, self._slip = self._slip, None
         if judgement.step.verdict == "refuted" and judgement.reading and isinstance(condition, Holds):
             self._slip = condition
@@ -129,6 +131,22 @@ class Relations:
         if judgement.step.verdict == "proved" and judgement.reading and not self.scope.shaped_like_variable:
             self.scope.shaped_like_variable = _shows_layout(judgement.reading.claim)
         return judgement
+
+    def _one_solution(self, condition: Condition, facts: list[Fact]) -> Judgement | None:
+        """a = (K + λI)⁻¹t solves K(Ka + λa − t) = 0, though a singular K allows other solutions too."""
+        arrow = condition.parts if isinstance(condition, Joined) and condition.by == "=>" else ()
+        solution = arrow[1] if arrow else condition
+        if not isinstance(solution, Holds) or solution.sign != "=" or not isinstance(solution.left, Atom):
+            return None
+        if not any(isinstance(node, s.Script) and integer(node.sup) == -1 for node in walk(solution.right)):
+            return None
+        solved = [fact for fact in facts if fact.solves == unknown_name(solution.left)]
+        equations = arrow[:1] or [fact.condition for fact in solved]
+        barred = [fact for fact in facts if not fact.firm]
+        found = self.judge.unrefuted(Joined("=>", (solution, equations[0])), barred) if equations else None
+        if found is None or found.step.verdict == "unread":
+            return None
+        return _provided(found, "the equation that it solves has no other solution")
 
     def _carried(self, holds: Holds, slip: Holds | None, stance: Stance, barred: list[Fact]) -> Judgement | None:
         """The verdict on a false step that only works on from a refuted one."""
@@ -142,11 +160,7 @@ class Relations:
             found = self.judge.unrefuted(Joined("=>", (slip, holds)), soft) if same else None
         if found is None or found.step.verdict == "unread":
             return None
-        conditions = ("the refuted step before it is granted", *found.step.conditions)
-        message = "it follows from a refuted step, and is wrong with it"
-        if found.step.verdict == "tested":
-            return Judgement(replace(found.step, conditions=conditions))
-        return Judgement(replace(found.step, verdict="conditional", message=message, conditions=conditions))
+        return _provided(found, "the refuted step from which it follows is granted")
 
     def _in_last_form(self, holds: Holds, barred: list[Fact]) -> Judgement | None:
         """A derivative may be that of the form which the page last gave a function, with a variable eliminated."""
@@ -156,11 +170,7 @@ class Relations:
                 with self.scope.supposing(replace(definition, body=form)):
                     found = self.judge.unrefuted(holds, barred)
                 if found is not None and found.step.verdict in ("proved", "conditional"):
-                    conditions = (f"${name}$ is taken in the form that it was last given", *found.step.conditions)
-                    message = "true provided that " + " and ".join(conditions)
-                    found = Judgement(
-                        replace(found.step, verdict="conditional", message=message, conditions=conditions)
-                    )
+                    return _provided(found, f"${name}$ is taken in the form that it was last given")
                 return found
         return None
 
@@ -188,3 +198,11 @@ def _shows_layout(claim: t.Claim) -> bool:
             turned = t.Transpose(right)
             return turned.shape != left.shape or not stands(t.Claim(t.Relation("=", left, turned), claim.assumptions))
     return False
+
+
+def _provided(found: Judgement, condition: str) -> Judgement:
+    """A proved or tested step, under one more condition."""
+    step = replace(found.step, conditions=(condition, *found.step.conditions))
+    if step.verdict != "tested":
+        step = replace(step, verdict="conditional", message="true provided that " + " and ".join(step.conditions))
+    return Judgement(step)

@@ -94,7 +94,8 @@ OFFERS = _words(r"satisf(?:y|ies); obeys?; identity; inequality; property; formu
 INSISTS = _words(r"(?<!not )(?<!n't )(?<!almost )(?<!nearly )always(?! (?:want|need|assume|require|choose|take))")
 QUANTIFIES = re.compile(r"\b(?:for|all|each|every)\s*$", re.I)
 SETS_TO_ZERO = re.compile(
-    r"(?:set|equat|put)\w*[^.]{0,80}(?:zero|\b0\b)|vanish|a cero|приравн|"
+    r"(?:set|equat|put)\w*\b(?! (?:the |all |some )*(?:weight|bias|intercept|coefficient|parameter|multiplier|entr))"
+    r"[^.]{0,80}(?:zero|\b0\b)|vanish|a cero|приравн|"
     r"(?:为|為|等于)\s*[零0]|(?:ゼロ|0)\s*とお|null\s*setz|annul",
     re.I,
 )
