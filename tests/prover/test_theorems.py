@@ -92,3 +92,18 @@ def test_the_manual_lists_every_axiom():
     cited = [text for name, text in vars(axioms).items() if name.isupper()]
     assert cited
     assert [text for text in cited if text not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("proved", "cited"),
+    [
+        (claim(lt(0, det(A)), pd(A)), axioms.DETERMINANT),
+        (claim(psd(A * K), psd(A), psd(K)), axioms.SCHUR),
+        (claim(eq(det(IN + outer(x, y)), 1 + x @ y)), axioms.SYLVESTER),
+        (claim(le(tr(A) ** 2, N * sq(A))), axioms.CAUCHY_SCHWARZ),
+        (claim(le(1 + a, exp(a))), axioms.EXP),
+        (claim(le(1 + a + a**2 / 2, exp(a)), le(0, a)), axioms.MEAN_VALUE),
+    ],
+)
+def test_a_cited_theorem_is_listed(proved, cited):
+    assert cited in prove(proved).axioms

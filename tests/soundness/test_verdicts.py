@@ -70,4 +70,5 @@ def test_what_is_proved_at_the_edges_of_domains_is_never_refuted():
 
 def test_the_edge_claims_catch_a_careless_rule(monkeypatch):
     monkeypatch.setitem(lowering.FUNCTIONS, "abs", lambda argument: argument)
-    assert any(edges.verdict(edges.edge_claim(Random(seed))) is False for seed in range(200))
+    drawn = (edges.edge_claim(Random(seed)) for seed in range(200))
+    assert any(edges.verdict(edge) is False for edge in drawn if r"\left|" in latex(edge.statement))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from verify import terms as t
-from verify.prover import determinants, functions, hypotheses, matrices, sums
+from verify.prover import axioms, determinants, functions, hypotheses, matrices, sums
 from verify.prover.algebra import Algebra
 from verify.prover.consequences import is_evident, learn
 from verify.prover.equality import Equality
@@ -156,6 +156,9 @@ class Context:
                 return self._is_nonzero(gap)
             if goal.sign == "=":
                 return self._is_zero(gap)
+            definite = any(known.quality != "invertible" for known in self.facts.qualities)
+            if definite and any(head.kind == "det" for head in gap.entry.heads):
+                self.algebra.record.axiom(axioms.DETERMINANT)
             return all(self.signs.holds(entry, goal.sign == "<") for entry in matrices.entries(gap))
         if isinstance(goal, t.OneOf):
             tensor = lowering.tensor(goal.term, {})

@@ -52,8 +52,11 @@ class Logic:
         return False
 
     def tries(self, goal: t.Prop, assumed: Assumed, depth: int, work: int = SIDE_WORK) -> bool:
+        mark = self.record.mark()
         with self.record.allowing(work):
-            return self.holds(goal, assumed, depth)
+            if self.holds(goal, assumed, depth):
+                return True
+        self.record.forget(mark)
         return False
 
     def _by_substitution(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:

@@ -46,7 +46,8 @@ class Signs:
         question = ("semidefinite", self._canonical(matrix), strict)
         if question not in algebra.memo:
             memo = algebra.memo
-            memo[question] = False  # What a circular question is told.
+            cited = len(self.record.axioms)
+            memo[question] = None  # What a circular question is told.
             head = algebra.variable(algebra.ranges.fresh())
             vector = algebra.tensor(matrix.sizes[:1], lambda k: algebra.entry(head, k))
             form = matrices.matmul(vector, matrices.matmul(matrix, vector)).entry
@@ -55,8 +56,13 @@ class Signs:
                 with self.facts.case(*nonzero):
                     algebra.memo |= {key: known for key, known in memo.items() if _is_matrix_question(key)}
                     self.facts.vectors = [vector, *self.facts.vectors]
-                    memo[question] = self.holds(form, strict, deepest)
-        return algebra.memo[question] and self.record.rule("a matrix is semidefinite if its quadratic form is")
+                    if self.holds(form, strict, deepest):
+                        memo[question] = self.record.axioms[cited:]
+        if algebra.memo[question] is None:
+            return False
+        # The attempt that first asked may have failed since, and taken its citations with it.
+        self.record.axioms += algebra.memo[question]
+        return self.record.rule("a matrix is semidefinite if its quadratic form is")
 
     def is_invertible(self, matrix: Tensor) -> bool:
         """Assumed so up to a transpose and a factor, or the inverse or a product of such, or definite."""

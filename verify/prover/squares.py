@@ -13,7 +13,8 @@ from verify.prover.factoring import lone, times, unwrapped
 from verify.prover.facts import Facts
 from verify.prover.indices import Guard, Index, number, symbol
 from verify.prover.matching import network_of
-from verify.prover.polynomial import Atom, Factors, Monomial, Poly, Sign, Tensor, atom_of, magnitude, merged
+from verify.prover.polynomial import Atom, Factors, Monomial, Poly, Rational, Sign, Tensor, atom_of, magnitude, merged
+from verify.prover.record import Stuck
 
 MatrixJudge = Callable[[Tensor, bool], bool]
 """Whether a matrix is semidefinite, or definite if asked to be strict."""
@@ -219,6 +220,9 @@ def with_diagonal(poly: Poly) -> Tensor | None:
 
     def term(monomial: Monomial, i: Index, j: Index) -> Poly:
         network = sums.flattened(algebra, monomial, lambda atom: key in atom.symbols)
+        # The other rows must be defined wherever row i is.
+        if any(key in atom.symbols and not _is_plain_at(atom, e, key) for atom, e in network.factors):
+            raise Stuck
         uses = [(atom, n) for atom, _ in network.factors for n, index in enumerate(atom.indices) if index.bare == key]
         if not uses:
             return algebra.bracket(Guard(i - j, True)) * Poly(algebra, {monomial: 1})
@@ -230,3 +234,8 @@ def with_diagonal(poly: Poly) -> Tensor | None:
     matrix = algebra.tensor((size, size), lambda i, j: algebra.total(term(m, i, j) * c for m, c in poly))
     matrix = matrix.with_entry((matrix.entry + matrix.transposed.at(*map(symbol, matrix.axes))) / 2)
     return matrix if matrix.at(symbol(key), symbol(key)) == poly else None
+
+
+def _is_plain_at(atom: Atom, exponent: Rational, key: int) -> bool:
+    inside = any(key in index.symbols for index in atom.indices[: atom.head.arity])
+    return atom.kind in ("entry", "inverse") and not inside and isinstance(exponent, int) and exponent > 0
