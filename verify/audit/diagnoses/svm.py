@@ -53,7 +53,8 @@ def _solves(variation: Variation, trial: Trial) -> bool:
     answer = trial.solution
     problem = variation(trial.case.problem, answer.alpha)
     if answer.alpha is not None:
-        return _is_optimal(problem, answer.alpha)
+        # An α that nearly solves the given problem fits every slight variation too, which shows nothing.
+        return _is_optimal(problem, answer.alpha) and not _only_b_is_wrong(trial)
     w = answer.w if len(np.asarray(answer.w)) == problem.X.shape[1] else np.append(np.asarray(answer.w), answer.b)
     return certify_weights(problem, w, answer.b * problem.intercept, _NEAR).kkt.within(_NEAR)
 
