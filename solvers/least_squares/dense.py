@@ -67,9 +67,13 @@ def refuse_overflow(coefficients: Array) -> None:
 def nonnegative_support(design: Design, y: Array) -> NDArray[np.bool_]:
     """Which coefficients are not zero at the minimum over w ≥ 0, by Lawson and Hanson's active-set method."""
     A, centred = design.matrix(), _standardise_targets(design, y[:, None])[3][:, 0]
-    if design.penalty.any():
-        A, centred = np.vstack([A, np.diag(np.sqrt(design.penalty))]), np.append(centred, np.zeros(A.shape[1]))
-    return optimize.nnls(A, centred, maxiter=30 * A.shape[1])[0] > 0
+    if not design.penalty.any():
+        return optimize.nnls(A, centred, maxiter=30 * A.shape[1])[0] > 0
+    stacked = np.vstack([A, np.diag(np.sqrt(design.penalty))])
+    w = optimize.nnls(stacked, np.append(centred, np.zeros(len(A.T))), maxiter=30 * A.shape[1])[0]
+    # A column far smaller than its penalty is lost to rounding there. It moves no other, so its gradient decides.
+    faint = np.abs(A).max(axis=0) < 1e-8 * np.sqrt(design.penalty)
+    return np.where(faint, (centred - A @ w) @ A > 0, w > 0)
 
 
 def _standardise_targets(design: Design, Y: Array) -> tuple[Array, Array, Array, Array]:

@@ -107,13 +107,16 @@ def orthogonal(design: Design, root: Array) -> Iterator[Factor]:
     penalty, a second to the solution with the least cancellation between columns.
     """
     damping = np.sqrt(design.penalty[design.varies])
-    # A penalty is more rows. Where those cost too much, the search keeps to A's row space, which holds the answer.
-    affordable = len(damping) <= max(2 * len(root), 1000)
-    stacked = np.vstack([root, np.diag(damping)]) if damping.any() and affordable else root
-    norms = np.hypot(linalg.norm(root, axis=0), damping)
-    noise = _noise(design, linalg.norm(stacked, axis=0), are_whole(design.X)[design.varies]) + np.finfo(np.float64).tiny
-    _, singular, directions = linalg.svd(stacked / noise, full_matrices=False)
-    rank = int((singular > 1).sum())
+    norms, whole = np.hypot(linalg.norm(root, axis=0), damping), are_whole(design.X)[design.varies]
+    # A penalty is more rows. Where those cost too much, or a wide design's columns drown them in noise, the search
+    # keeps to A's row space, which holds the answer.
+    affordable = damping.any() and len(damping) <= max(2 * len(root), 1000)
+    for rows in [np.vstack([root, np.diag(damping)]), root] if affordable else [root]:
+        noise = _noise(design, linalg.norm(rows, axis=0), whole) + np.finfo(np.float64).tiny
+        _, singular, directions = linalg.svd(rows / noise, full_matrices=False)
+        rank = int((singular > 1).sum())
+        if len(norms) <= max(rank, len(root)):
+            break
     if rank == 0:
         yield Factor(np.zeros_like, norms, 0.0, 0, root, "svd")
         return

@@ -150,6 +150,8 @@ class LinearRegression(_LinearModel):
         X, y, weights = self._training_data(X, y, sample_weight)
         coefficients, solution, _ = self._minimise(X, y.reshape(len(y), -1), weights, 0.0, threads=threads)
         self._store(coefficients, flat=y.ndim == 1)
+        for stale in ("rank_", "singular_"):
+            self.__dict__.pop(stale, None)
         if solution:
             self._store_spectrum(solution, X.shape)
         return self

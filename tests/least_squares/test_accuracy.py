@@ -221,3 +221,18 @@ def test_large_sparse_designs_with_scales_and_offsets(large_sparse):
 def test_an_unfinished_sparse_fit_says_so(large_sparse):
     with pytest.warns(ConvergenceWarning, match="after 2 iterations"):
         Ridge(max_iter=2).fit(sparse.csr_array(large_sparse[0]), large_sparse[1])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wide_ridge_whose_penalty_is_lost_beside_some_columns(seed):
+    rng = np.random.default_rng(seed)
+    X, y = (rng.normal(size=(4, 12)) + 1e9 * (np.arange(12) % 2)) * np.geomspace(1e-8, 1e8, 12), rng.normal(size=4)
+    w, _ = exact(X, y, intercept=False, alpha=1e-4)
+    assert_allclose(Ridge(1e-4, fit_intercept=False).fit(X, y).coef_, w, atol=1e-5 * np.abs(w).max())
+
+
+@pytest.mark.parametrize("scale", [1e-7, 1e-20, 1e-200])
+def test_positive_ridge_keeps_columns_far_smaller_than_the_penalty(scale):
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    y, X = X @ [-1, 2, 3, 1], X * [scale, scale, 1, scale]
+    assert_allclose(Ridge(positive=True).fit(X, y).coef_, [0, *exact(X[:, 1:], y, alpha=1)[0]], rtol=1e-14)

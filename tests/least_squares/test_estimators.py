@@ -85,3 +85,8 @@ def test_bad_data_is_named(estimator, data, message):
 def test_parameters_that_we_lack_are_refused(model, message):
     with pytest.raises((TypeError, ValueError), match=message):
         model.fit(X, Y[:, 0])
+
+
+def test_a_refit_leaves_no_rank_of_the_last_fit():
+    model = LinearRegression().fit(np.eye(3), [1, 2, 3])
+    assert not hasattr(model.set_params(positive=True).fit(np.eye(3), [1, 2, 3]), "rank_")
