@@ -12,38 +12,36 @@ from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import GridSearchCV, check_cv
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from solvers.svm import inputs
 from solvers.svm.estimator import KernelMachine
 from solvers.svm.grid import Fold, Grid, Outcome, Path
+from solvers.svm.kernels import Kernel
 from solvers.svm.model import take_rows
 from solvers.svm.pairs import class_scores, votes
 from solvers.svm.svc import SVC
 
 _SCALE_MULTIPLES = (0.1, 0.3, 1.0, 3.0, 10.0)
+_MADE_SCORER = type(get_scorer("accuracy"))
+"""What `make_scorer` returns. Such a scorer asks a model about nothing but its test rows."""
 
 
 class SVCCVFold(ClassifierMixin, BaseEstimator):
-    """Stands in for a fold's classifier before a scorer, which asks only about the fold's test rows."""
+    """Stands in for a fold's classifier before a scorer from `make_scorer`, which asks only about its test rows."""
 
     def __init__(self, decisions: np.ndarray, labels: np.ndarray, break_ties: bool) -> None:
         self.decisions, self.labels, self.break_ties = decisions, labels, break_ties
         self.classes_ = labels
 
-    def _about(self, X: Any) -> np.ndarray:
-        if (len(X) if isinstance(X, list) else X.shape[0]) != len(self.decisions):
-            raise ValueError("In SVCCV, a scorer can ask only about the rows that it was given.")
-        return self.decisions
-
     def decision_function(self, X: Any) -> np.ndarray:
-        return -self._about(X)[:, 0] if len(self.labels) == 2 else class_scores(self._about(X), len(self.labels))
+        return -self.decisions[:, 0] if len(self.labels) == 2 else class_scores(self.decisions, len(self.labels))
 
     def predict(self, X: Any) -> np.ndarray:
         score = class_scores if self.break_ties else votes
-        return self.labels[score(self._about(X), len(self.labels)).argmax(axis=1)]
+        return self.labels[score(self.decisions, len(self.labels)).argmax(axis=1)]
 
 
 def _refits(search: "SVCCV") -> bool:
@@ -61,7 +59,8 @@ class SVCCV(ClassifierMixin, KernelMachine):
     gammas : sequence of float, "scale" or "auto", or None
         None tries 0.1, 0.3, 1, 3 and 10 times "scale", or only "scale" for a kernel that has no gamma.
     cv, scoring, refit
-        As in `GridSearchCV`, with one metric. A scorer may call `predict` and `decision_function` on its test rows.
+        As in `GridSearchCV`, with one metric. Cells share no work if `scoring` is a plain function, which may ask
+        anything of its model, or if the kernel is indefinite, so that the answer depends on the start.
     n_jobs : int or None
         joblib workers to split the folds and gammas among. None follows `joblib.parallel_config`. One job already
         uses all cores.
@@ -123,8 +122,44 @@ class SVCCV(ClassifierMixin, KernelMachine):
         splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
         if not splits:
             raise ValueError("cv gave no splits.")
-        order = np.argsort(codes, kind="stable")
         splits = [(np.arange(len(y))[train], np.arange(len(y))[test]) for train, test in splits]
+        if not all(len(train) and len(test) for train, test in splits):
+            raise ValueError("cv gave a split with no training rows or no test rows.")
+        given_weights = None if sample_weight is None else weights
+        indefinite = isinstance(self.kernel, str) and Kernel(self.kernel, 1.0, self.degree, self.coef0).indefinite
+        if indefinite or not isinstance(scorer, _MADE_SCORER | None):
+            results = self._search_apart(given, y, given_weights, splits, Cs, gammas)
+        else:
+            results = self._search_together(X, y, given_weights, splits, Cs, gammas)
+        means = results["mean_test_score"]
+        if np.isnan(means).all():
+            hint = " A hard margin (C=inf) needs separable classes." if np.inf in Cs else " Every score is NaN."
+            raise ValueError("No cell of the grid could be scored." + hint)
+        self.cv_results_, self.n_splits_, self.classes_ = results, len(splits), classes
+        self.best_index_ = int(results["rank_test_score"].argmin())
+        self.best_params_, self.best_score_ = results["params"][self.best_index_], float(means[self.best_index_])
+        if self.refit:
+            self._refit(given, y, sample_weight)
+        return self
+
+    def _search_apart(
+        self, X: Any, y: np.ndarray, sample_weight: Any, splits: list[Any], Cs: list[Any], gammas: list[Any]
+    ) -> dict[str, Any]:
+        """`cv_results_`, from a whole `SVC` for each cell and fold."""
+        search = GridSearchCV(self._svc(), {"C": Cs, "gamma": gammas}, scoring=self.scoring, cv=splits, refit=False)
+        search.set_params(n_jobs=self.n_jobs, error_score=np.nan if np.inf in Cs else "raise")
+        search.fit(X, y, **_weighted(sample_weight))
+        if search.multimetric_:
+            raise ValueError("SVCCV takes one metric, but the scorer returned several.")
+        return dict(search.cv_results_)
+
+    def _search_together(
+        self, X: Any, y: np.ndarray, sample_weight: Any, splits: list[Any], Cs: list[Any], gammas: list[Any]
+    ) -> dict[str, Any]:
+        """`cv_results_`, from paths along C on one shared matrix."""
+        scorer, weights = self._scorer(), inputs.sample_weights(sample_weight, len(y))
+        classes, codes = np.unique(y, return_inverse=True)
+        order = np.argsort(codes, kind="stable")
         counts = [np.bincount(train, minlength=len(y)) for train, _ in splits]
         folds = [
             self._fold(y, codes, classes, order, train, test, count * weights)
@@ -146,7 +181,7 @@ class SVCCV(ClassifierMixin, KernelMachine):
             if scorer is None:
                 scores[:, k] = np.average(answers == codes[test, None], axis=0, weights=weights[test])
             else:
-                extra = {} if sample_weight is None else {"sample_weight": weights[test]}
+                extra = _weighted(None if sample_weight is None else weights[test])
                 models = (
                     SVCCVFold(each, classes[path.fold.classes], self.break_ties) for each in answers.swapaxes(0, 1)
                 )
@@ -154,11 +189,7 @@ class SVCCV(ClassifierMixin, KernelMachine):
             if outcome.inseparable:
                 scores[-1, k] = np.nan
         _warn(outcomes)
-        self._tabulate(Cs, gammas, scores[cost_of].reshape(-1, len(splits)), outcomes)
-        self.classes_ = classes
-        if self.refit:
-            self._refit(given, y, sample_weight)
-        return self
+        return _tabulate(Cs, gammas, scores[cost_of].reshape(-1, len(splits)), outcomes)
 
     def _scorer(self) -> Any:
         """None stands for accuracy, which needs no decision values to be kept."""
@@ -192,8 +223,6 @@ class SVCCV(ClassifierMixin, KernelMachine):
         test: np.ndarray,
         weights: np.ndarray,
     ) -> Fold:
-        if not len(train) or not len(test):
-            raise ValueError("cv gave a split with no training rows or no test rows.")
         seen, class_weight = np.unique(codes[train]), np.zeros(len(classes))
         class_weight[seen] = inputs.class_weights(self.class_weight, classes[seen], y[train])
         weights = (weights * class_weight[codes])[order]
@@ -211,33 +240,13 @@ class SVCCV(ClassifierMixin, KernelMachine):
         shares = Parallel(n_jobs=self.n_jobs)(delayed(grid.run)(paths[job::jobs]) for job in range(jobs))
         return [shares[k % jobs][k // jobs] for k in range(len(paths))]
 
-    def _tabulate(self, Cs: list[Any], gammas: list[Any], scores: np.ndarray, outcomes: list[Outcome]) -> None:
-        """`scores` has a row for each cell, with gamma varying fastest, and a column for each split."""
-        cells = [{"C": C, "gamma": gamma} for C, gamma in product(Cs, gammas)]
-        results: dict[str, Any] = {}
-        for name in ("fit_time", "score_time"):
-            times = np.reshape([getattr(outcome, name) for outcome in outcomes], (len(gammas), -1)) / len(Cs)
-            results[f"mean_{name}"] = np.tile(times.mean(axis=1), len(Cs))
-            results[f"std_{name}"] = np.tile(times.std(axis=1), len(Cs))
-        for name in ("C", "gamma"):
-            values = [cell[name] for cell in cells]
-            words = any(isinstance(value, str) for value in values)
-            results[f"param_{name}"] = np.ma.MaskedArray(values, mask=False, dtype=object if words else None)
-        results["params"] = cells
-        results |= {f"split{k}_test_score": column for k, column in enumerate(scores.T)}
-        means = scores.mean(axis=1)
-        if np.isnan(means).all():
-            raise ValueError("No cell of the grid could be scored. A hard margin (C=inf) needs separable classes.")
-        results["mean_test_score"], results["std_test_score"] = means, scores.std(axis=1)
-        results["rank_test_score"] = rankdata(np.where(np.isnan(means), np.inf, -means), method="min").astype(np.int32)
-        self.cv_results_, self.n_splits_ = results, scores.shape[1]
-        self.best_index_ = int(results["rank_test_score"].argmin())
-        self.best_params_, self.best_score_ = cells[self.best_index_], float(means[self.best_index_])
+    def _svc(self) -> SVC:
+        ours = self.get_params(deep=False)
+        return SVC(**{name: ours[name] for name in SVC().get_params() if name in ours})
 
     def _refit(self, X: Any, y: np.ndarray, sample_weight: Any) -> None:
-        started, ours = time.perf_counter(), self.get_params(deep=False)
-        shared = {name: ours[name] for name in SVC().get_params() if name in ours}
-        self.best_estimator_ = SVC(**shared, **self.best_params_).fit(X, y, sample_weight)
+        started = time.perf_counter()
+        self.best_estimator_ = self._svc().set_params(**self.best_params_).fit(X, y, sample_weight)
         self.classes_, self.n_iter_ = self.best_estimator_.classes_, self.best_estimator_.n_iter_
         self.refit_time_ = time.perf_counter() - started
 
@@ -253,14 +262,39 @@ class SVCCV(ClassifierMixin, KernelMachine):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The metric that the search used."""
-        extra = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(get_scorer(self.scoring or "accuracy")(self, X, y, **extra))
+        _refits(self)
+        check_is_fitted(self, "best_estimator_")
+        return float(get_scorer(self.scoring or "accuracy")(self.best_estimator_, X, y, **_weighted(sample_weight)))
+
+
+def _weighted(sample_weight: Any) -> dict[str, Any]:
+    return {} if sample_weight is None else {"sample_weight": sample_weight}
+
+
+def _tabulate(Cs: list[Any], gammas: list[Any], scores: np.ndarray, outcomes: list[Outcome]) -> dict[str, Any]:
+    """`scores` has a row for each cell, with gamma varying fastest, and a column for each split."""
+    cells = [{"C": C, "gamma": gamma} for C, gamma in product(Cs, gammas)]
+    results: dict[str, Any] = {}
+    for name in ("fit_time", "score_time"):
+        times = np.reshape([getattr(outcome, name) for outcome in outcomes], (len(gammas), -1)) / len(Cs)
+        results[f"mean_{name}"] = np.tile(times.mean(axis=1), len(Cs))
+        results[f"std_{name}"] = np.tile(times.std(axis=1), len(Cs))
+    for name in ("C", "gamma"):
+        values = [cell[name] for cell in cells]
+        words = any(isinstance(value, str) for value in values)
+        results[f"param_{name}"] = np.ma.MaskedArray(values, mask=False, dtype=object if words else None)
+    results["params"] = cells
+    results |= {f"split{k}_test_score": column for k, column in enumerate(scores.T)}
+    means = scores.mean(axis=1)
+    results["mean_test_score"], results["std_test_score"] = means, scores.std(axis=1)
+    results["rank_test_score"] = rankdata(np.where(np.isnan(means), np.inf, -means), method="min").astype(np.int32)
+    return results
 
 
 def _warn(outcomes: list[Outcome]) -> None:
     if any(outcome.inseparable for outcome in outcomes):
         message = "Some folds are not separable, so their cells with C=inf have no score."
-        warnings.warn(message, FitFailedWarning, stacklevel=3)
+        warnings.warn(message, FitFailedWarning, stacklevel=4)
     warning = next((outcome.warning for outcome in outcomes if outcome.warning), None)
     if warning:
-        warnings.warn(warning, stacklevel=3)
+        warnings.warn(warning, stacklevel=4)

@@ -45,6 +45,32 @@ def test_equal_to_grid_search_over_libsvm(search, model):
     assert ours.score(X, Y) == pytest.approx(theirs.score(X, Y))
 
 
+@pytest.mark.parametrize(
+    "scoring",
+    [
+        lambda model, X, y: model.score(X, y),
+        lambda model, X, y: np.mean(model.predict(X + 1) == y),
+        lambda model, X, y: -len(model.support_),
+    ],
+    ids=["its own score", "other rows", "an attribute"],
+)
+def test_a_scoring_function_gets_a_whole_model(scoring):
+    ours = SVCCV(CS, [0.03, 0.5], cv=2, scoring=scoring).fit(X, Y)
+    theirs = GridSearchCV(svm.SVC(tol=1e-7), {"C": CS, "gamma": [0.03, 0.5]}, cv=2, scoring=scoring).fit(X, Y)
+    assert_same_search(ours, theirs)
+    assert ours.score(X, Y) == theirs.score(X, Y)
+
+
+def test_a_scoring_function_with_several_metrics_is_refused():
+    with pytest.raises(ValueError, match="one metric"):
+        SVCCV([1], [1], cv=2, scoring=lambda model, X, y: {"a": 1, "b": 2}).fit(X, Y)
+
+
+def test_an_indefinite_kernel_is_scored_at_the_stationary_point_that_a_fit_finds():
+    theirs = GridSearchCV(SVC(kernel="sigmoid"), {"C": CS, "gamma": GAMMAS}, cv=3).fit(X, Y)
+    assert_same_search(SVCCV(CS, GAMMAS, cv=3, kernel="sigmoid").fit(X, Y), theirs)
+
+
 def test_weights_groups_and_a_ranking_metric():
     y, options = np.array(["no", "yes"])[Y % 2], {"cv": GroupKFold(3), "scoring": "roc_auc"}
     given = {"sample_weight": 1.0 + np.arange(150) % 3, "groups": np.arange(150) // 7}
