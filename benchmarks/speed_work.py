@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 from least_squares import problem
-from sklearn.datasets import make_blobs, make_classification
+from sklearn import svm
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris, make_blobs, make_classification
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
@@ -78,6 +79,20 @@ def classes(contestant: str, paths: Paths) -> Work:
     return _fitting(svc(contestant), X, y, X[:100])
 
 
+def small(contestant: str, paths: Paths, load: Callable[..., Any], kernel: str) -> Work:
+    """Twenty fits, since one is too short to time."""
+    X, y = load(return_X_y=True)
+    X = X if load is load_digits else scale(X)
+    if load is load_diabetes:
+        model = (solvers if contestant == OURS else svm).SVR(kernel=kernel)
+        answer = model.predict
+    else:
+        model = svc(contestant, kernel=kernel, decision_function_shape="ovo")
+        answer = model.decision_function
+    model.fit(X, y)
+    return lambda: [model.fit(X, y) for _ in range(20)], lambda: answer(X)
+
+
 def grid(contestant: str, paths: Paths) -> Work:
     X, y = digits(paths, "train", 2000)
     kept = {}
@@ -134,6 +149,7 @@ class Row:
 
 
 _SAME_DECISIONS = _within(2e-2, "decision values")
+_BUNDLED = {"iris": load_iris, "cancer": load_breast_cancer, "digits": load_digits, "diabetes": load_diabetes}
 ROWS = {
     "fit": Row("Fit 5,000 digits, C = 3, gamma = 0.01", fit, (*SVM_PEERS, GRAM), _SAME_DECISIONS, "mnist"),
     "predict": Row("Predict 5,000 digits", predict, SVM_PEERS, data="mnist"),
@@ -154,6 +170,13 @@ ROWS = {
     ),
     "predict-real": Row("Predict 5,000 jittered digits", partial(predict, jitter=1e-3), SVM_PEERS, data="mnist"),
     "classes": Row("Fit 100 classes of 30 points", classes, SVM_PEERS[:1], _SAME_DECISIONS),
+    **{
+        f"{name}-{kernel}": Row(
+            f"20 fits of {name}, {kernel}", partial(small, load=load, kernel=kernel), SVM_PEERS[:1], _SAME_DECISIONS
+        )
+        for name, load in _BUNDLED.items()
+        for kernel in ("rbf", "linear", "poly")
+    },
     "large": Row(
         "Fit 60,000 Fashion-MNIST images, C = 10",
         large,

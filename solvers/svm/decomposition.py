@@ -8,7 +8,8 @@ import numpy as np
 
 from solvers.svm import smo
 from solvers.svm.active_set import ActiveSet
-from solvers.svm.dual import Dual
+from solvers.svm.compiled import compiled
+from solvers.svm.dual import Dual, Measures
 from solvers.svm.extended import EPS
 from solvers.svm.gram import Gram
 from solvers.svm.rough import RoughProducts
@@ -69,6 +70,16 @@ def noise(gram: Gram, dual: Dual) -> float:
     return 4 * (gram.rounding * float(np.abs(dual.beta).sum()) + EPS * float(np.abs(dual.residual).max()))
 
 
+@compiled
+def tightened(aim: float, finest: float, share: float, reached: Measures) -> float:
+    """The KKT residual that should bring the gap within `share` of the objective, or 0 if there is no more to do."""
+    wanted = share * reached.objective
+    if not (aim > finest and 0 < wanted < reached.duality_gap < np.inf):
+        return 0.0
+    aim *= wanted / reached.duality_gap / 2
+    return aim if aim > finest else finest
+
+
 class Descent:
     """One problem's run. Work is counted in vector elements and never timed, so that every run takes the same steps."""
 
@@ -119,14 +130,10 @@ class Descent:
 
     def _close_gap(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         """Go on past the tolerance while the duality gap, which grows with C, is too wide."""
-        finest = POLISH * self.settings.tolerance
-        self._solve(gram, dual, tolerance)
-        while not gram.kernel.indefinite and tolerance > finest:
-            wanted, gap = self.settings.gap * dual.objective(), dual.duality_gap()
-            if not 0 < wanted < gap < math.inf:
-                return
-            tolerance = max(tolerance * wanted / gap / 2, finest)
+        share = math.inf if gram.kernel.indefinite else self.settings.gap
+        while tolerance:
             self._solve(gram, dual, tolerance)
+            tolerance = tightened(tolerance, self.settings.aim(SMALL), share, dual.measure())
 
     def _solve(self, gram: Gram, dual: Dual, tolerance: float) -> None:
         size, visits, crawling = len(gram), 0.0, _VISITS

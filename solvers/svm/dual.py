@@ -5,14 +5,13 @@
 For classification t = y, ε = 0 and β = αy. For regression t = y and β = α − α*. The model is f = Kβ + b.
 """
 
-import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from solvers.svm.compiled import compiled
-from solvers.svm.extended import EPS
+from solvers.svm.extended import EPS, add
 
 
 @compiled
@@ -53,9 +52,76 @@ def rescale(
         residual[k] = target[k] - factor * (target[k] - residual[k])
 
 
+@compiled
+def balance(beta: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
+    """Cancel the rounding error in Σβ, which data far from the origin would magnify.
+
+    The smallest free coefficient has the finest spacing, so it can usually take the excess exactly.
+    """
+    tried = 0.0
+    for _ in range(4):
+        excess, least, size = 0j, -1, np.inf
+        for k in range(len(beta)):
+            if beta[k] != 0:
+                excess = add(excess, complex(beta[k], 0.0))
+                if lower[k] < beta[k] < upper[k] and tried < abs(beta[k]) < size:
+                    least, size = k, abs(beta[k])
+        if excess.real == 0 or least < 0:
+            return
+        floor, ceiling = (0.0, upper[least]) if beta[least] > 0 else (lower[least], 0.0)
+        value = beta[least] - excess.real
+        beta[least] = floor if value < floor else ceiling if value > ceiling else value
+        tried = abs(beta[least]) if abs(beta[least]) > size else size
+
+
+class Measures(NamedTuple):
+    """Of one problem, or as arrays, of each pair of classes."""
+
+    intercept: float
+    """The b that makes the largest breach of the KKT conditions smallest."""
+    kkt_residual: float
+    """The steepest gain of any pair (Keerthi et al., 2001)."""
+    duality_gap: float
+    objective: float
+    squared_norm: float
+    """‖w‖² = βᵀKβ."""
+    functional_margin: float
+    """The least y·f(x) of a classifier, or for a regression ε − max|y − f(x)|."""
+
+
+@compiled
+def measure(
+    beta: np.ndarray, residual: np.ndarray, target: np.ndarray, lower: np.ndarray, upper: np.ndarray, epsilon: float
+) -> Measures:
+    """With r = t − f, the gap is a sum of non-negative terms: max over the box of u·r − ε|u|, less that at u = β."""
+    gain, loss = -np.inf, np.inf
+    for k in range(len(beta)):
+        rise = residual[k] + rise_offset(beta[k], upper[k], epsilon)
+        fall = residual[k] - rise_offset(-beta[k], -lower[k], epsilon)
+        gain, loss = rise if rise > gain else gain, fall if fall < loss else loss
+    intercept, regression, hard = (gain + loss) / 2, lower[0] < 0 < upper[0], False
+    gap, objective, squared_norm, breach = 0.0, 0.0, 0.0, -np.inf
+    for k in range(len(beta)):
+        error = residual[k] - intercept
+        outside = (abs(error) if regression else target[k] * error) - epsilon
+        cost = upper[k] if upper[k] > 0 else -lower[k]
+        hard |= cost == np.inf
+        gap += (cost * outside if outside > 0 and cost < np.inf else 0.0) + (epsilon * abs(beta[k]) - beta[k] * error)
+        objective += beta[k] * (target[k] + residual[k]) / 2 - epsilon * abs(beta[k])
+        squared_norm += beta[k] * (target[k] - residual[k])
+        breach = outside if outside > breach else breach
+    if hard and breach > 0:
+        # The primal point must be feasible. Scaling (w, b) mends a classifier that separates, but not a tube.
+        growth = breach * (2 - breach) / ((1 - breach) * (1 - breach))
+        gap = np.inf if breach >= 1 or regression else gap + growth * squared_norm / 2
+    violation = np.nan if np.isnan(objective) else 0.0 if gain < loss else gain - loss
+    margin = -breach if regression else 1 - breach
+    return Measures(intercept, violation, 0.0 if gap < 0 else gap, objective, squared_norm, margin)
+
+
 @dataclass
 class Dual:
-    """The problem, with the point that a solver has reached. The measures also take a stack of problems, one a row."""
+    """The problem, with the point that a solver has reached."""
 
     target: np.ndarray
     lower: np.ndarray
@@ -78,12 +144,7 @@ class Dual:
     def hard(self) -> bool:
         return bool(np.isinf(self.upper).any())
 
-    @property
-    def two_sided(self) -> bool:
-        """Whether this is a regression, in which each β may take either sign."""
-        return bool(self.lower.flat[0] < 0 < self.upper.flat[0])
-
-    def part(self, chosen: Any) -> "Dual":
+    def part(self, chosen: np.ndarray) -> "Dual":
         """The problem in the chosen variables, with the others held fixed."""
         target, lower, upper = self.target[chosen], self.lower[chosen], self.upper[chosen]
         return Dual(target, lower, upper, self.epsilon, self.beta[chosen], self.residual[chosen])
@@ -96,76 +157,12 @@ class Dual:
 
         β is optimal when no gain exceeds any loss, and the intercept then lies between the two.
         """
-        out = np.empty((2, self.beta.size))
-        _slopes(self.beta.ravel(), self.residual.ravel(), self.lower.ravel(), self.upper.ravel(), self.epsilon, out)
-        return out.reshape(2, *self.beta.shape)
-
-    def violation(self) -> Any:
-        """The KKT residual: the steepest gain of any pair (Keerthi et al., 2001)."""
-        gain, loss = self.slopes()
-        return np.maximum(gain.max(-1) - loss.min(-1), 0.0)
-
-    def intercept(self) -> Any:
-        """The b that makes the largest breach of the KKT conditions smallest."""
-        gain, loss = self.slopes()
-        return (gain.max(-1) + loss.min(-1)) / 2
+        out = np.empty((2, len(self.beta)))
+        _slopes(self.beta, self.residual, self.lower, self.upper, self.epsilon, out)
+        return out
 
     def balance(self) -> None:
-        """Cancel the rounding error in Σβ, which data far from the origin would magnify.
+        balance(self.beta, self.lower, self.upper)
 
-        The smallest free coefficient has the finest spacing, so it can usually take the excess exactly.
-        """
-        beta = self.beta
-        free = np.flatnonzero((beta != 0) & (beta > self.lower) & (beta < self.upper))
-        for k in free[np.argsort(np.abs(beta[free]))[:4]]:
-            excess = math.fsum(beta.tolist())
-            if excess == 0:
-                return
-            floor, ceiling = (0.0, self.upper[k]) if beta[k] > 0 else (self.lower[k], 0.0)
-            beta[k] = min(max(beta[k] - excess, floor), ceiling)
-
-    def _errors(self) -> np.ndarray:
-        """t − f."""
-        return self.residual - self.intercept()[..., None]
-
-    def functional_margin(self) -> Any:
-        """The least y·f(x) of a classifier, or for a regression ε − max|y − f(x)|."""
-        if self.two_sided:
-            return self.epsilon - np.abs(self._errors()).max(-1)
-        return 1 - (self.target * self._errors()).max(-1)
-
-    def squared_norm(self) -> Any:
-        """‖w‖² = βᵀKβ."""
-        return np.vecdot(self.beta, self.target - self.residual)
-
-    def norm_is_lost(self) -> Any:
-        """Whether Kβ is too small beside t to be recovered from t − Kβ."""
-        return np.abs(self.squared_norm()) < 1e-9 * np.vecdot(np.abs(self.beta), np.abs(self.target))
-
-    def objective(self) -> Any:
-        return np.vecdot(self.beta, self.target + self.residual) / 2 - self.epsilon * np.abs(self.beta).sum(-1)
-
-    def _gap_terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """With r = t − f: how far r is above ε, how far below −ε, and ε|β| − βr."""
-        error = self._errors()
-        slack = self.epsilon * np.abs(self.beta) - self.beta * error
-        return np.maximum(error - self.epsilon, 0), np.minimum(error + self.epsilon, 0), slack
-
-    def soft_gap(self) -> Any:
-        """Primal minus dual objective at a finite C, as a sum of non-negative terms.
-
-        Each is max over the box of (u·r − ε|u|), less the same at u = β.
-        """
-        above, below, slack = self._gap_terms()
-        return np.maximum((self.upper * above + self.lower * below + slack).sum(-1), 0.0)
-
-    def duality_gap(self) -> float:
-        """Under a hard margin the primal point must be feasible, so it is (w, b) over the least functional margin."""
-        if not self.hard:
-            return float(self.soft_gap())
-        above, below, slack = self._gap_terms()
-        breach = max(above[self.upper > 0].max(), -below[self.lower < 0].min())
-        if breach > 0 and (breach >= 1 or self.two_sided):
-            return math.inf  # Scaling mends a classifier that separates; it cannot put points inside a tube.
-        growth = breach * (2 - breach) / (1 - breach) ** 2
-        return max(float(slack.sum() + growth * self.squared_norm() / 2), 0.0)
+    def measure(self) -> Measures:
+        return measure(self.beta, self.residual, self.target, self.lower, self.upper, self.epsilon)

@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from solvers.svm import inputs
 from solvers.svm.decomposition import Settings
+from solvers.svm.dual import Measures
 from solvers.svm.gram import Gram
 from solvers.svm.model import Model, Training
 from solvers.svm.pairs import Expansion
-from solvers.svm.solve import Solution
 from solvers.svm.workers import workers_for
 
 _TESTED_FOR_DEFINITENESS = 1000
@@ -89,12 +89,16 @@ class FittedMachine(KernelMachine):
         gram: Gram,
         bounds: np.ndarray,
         coefficients: np.ndarray,
-        solutions: list[Solution],
+        measures: np.ndarray,
         sign: int,
     ) -> None:
-        """Set the fitted attributes. `sign` turns the solver's positive class into scikit-learn's."""
+        """Set the fitted attributes, with a row of `Measures` for each pair.
+
+        `sign` turns the solver's positive class into scikit-learn's.
+        """
         support = np.flatnonzero(coefficients.any(axis=0))
-        intercepts = np.array([solution.intercept for solution in solutions])
+        columns = Measures(*measures.T.copy())
+        intercepts = np.asarray(columns.intercept)
         expansion = Expansion(
             gram.kernel, np.searchsorted(support, bounds), coefficients[None, :, support], intercepts[None]
         )
@@ -109,25 +113,25 @@ class FittedMachine(KernelMachine):
             coef, intercepts = self._model.linear_form()
             self._coef = sign * coef
         self.intercept_ = sign * intercepts
-        self._keep_measures(solutions, _semidefinite(gram))
+        self._keep_measures(columns, _semidefinite(gram))
 
-    def _keep_measures(self, solutions: list[Solution], semidefinite: bool) -> None:
-        self.kkt_residual_ = np.array([solution.kkt_residual for solution in solutions])
-        self.functional_margin_ = np.array([solution.functional_margin for solution in solutions])
+    def _keep_measures(self, measures: Measures, semidefinite: bool) -> None:
+        self.kkt_residual_ = np.asarray(measures.kkt_residual)
+        self.functional_margin_, self.dual_objective_ = measures.functional_margin, measures.objective
         # With an indefinite kernel there is no w, no primal problem, and no proof that a stationary point is the best.
-        figures = np.array([(each.duality_gap, each.objective, max(each.squared_norm, 0.0)) for each in solutions])
-        self.duality_gap_ = figures[:, 0] if semidefinite else np.full(len(solutions), np.nan)
-        self.dual_objective_ = figures[:, 1]
-        norms = np.sqrt(figures[:, 2]) if self._coef is None else linalg.norm(self._coef, axis=1)
+        unknown = np.full(len(self.kkt_residual_), np.nan)
+        self.duality_gap_ = measures.duality_gap if semidefinite else unknown
+        squares = np.maximum(measures.squared_norm, 0.0)
+        norms = np.sqrt(squares) if self._coef is None else np.linalg.norm(self._coef, axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            self.margin_ = 1 / norms if semidefinite else np.full(len(solutions), np.nan)
+            self.margin_ = 1 / (norms if semidefinite else unknown)
             self.geometric_margin_ = self.functional_margin_ * self.margin_
 
-    def _judge(self, solutions: list[Solution], settings: Settings) -> None:
-        worst = solutions[self.kkt_residual_.argmax()]  # NaN counts as the largest.
-        self.fit_status_ = int(not worst.kkt_residual <= settings.tolerance)
+    def _judge(self, steps: np.ndarray, settings: Settings) -> None:
+        worst = self.kkt_residual_.argmax()  # NaN counts as the largest.
+        self.fit_status_ = int(not self.kkt_residual_[worst] <= settings.tolerance)
         if self.fit_status_:
-            warnings.warn(unconverged(worst.kkt_residual, settings, worst.steps), stacklevel=3)
+            warnings.warn(unconverged(self.kkt_residual_[worst], settings, steps[worst]), stacklevel=3)
 
     @property
     def coef_(self) -> np.ndarray:

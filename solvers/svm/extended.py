@@ -60,27 +60,45 @@ def add_rows(total: np.ndarray, factors: np.ndarray, matrix: np.ndarray, rows: n
 
 
 @compiled
-def _add_sparse_rows(
-    total: np.ndarray, factors: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray
+def _add_dense_terms(
+    totals: np.ndarray, places: np.ndarray, factors: np.ndarray, rows: np.ndarray, matrix: np.ndarray
 ) -> None:
-    for row in range(len(factors)):
-        for k in range(starts[row], starts[row + 1]):
-            total[columns[k]] = add(total[columns[k]], multiply(factors[row], complex(values[k], 0.0)))
+    for term in range(len(rows)):
+        total, factor, row = totals[places[term]], factors[term], matrix[rows[term]]
+        for k in range(len(total)):
+            total[k] = add(total[k], multiply(factor, complex(row[k], 0.0)))
+
+
+@compiled
+def _add_sparse_terms(
+    totals: np.ndarray,
+    places: np.ndarray,
+    factors: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    for term in range(len(rows)):
+        total = totals[places[term]]
+        for k in range(starts[rows[term]], starts[rows[term] + 1]):
+            total[columns[k]] = add(total[columns[k]], multiply(factors[term], complex(values[k], 0.0)))
+
+
+def add_terms(totals: np.ndarray, places: np.ndarray, factors: np.ndarray, matrix: Any, rows: np.ndarray) -> None:
+    """totals[places[k]] += factors[k]·matrix[rows[k]] for each k, with a dense or CSR matrix of floats."""
+    terms = totals, places, factors.astype(complex), np.ascontiguousarray(rows)
+    if sparse.issparse(matrix):
+        _add_sparse_terms(*terms, matrix.indptr, matrix.indices, matrix.data)
+    else:
+        _add_dense_terms(*terms, matrix)
 
 
 def combination(factors: np.ndarray, matrix: Any) -> np.ndarray:
-    """factors @ matrix, for a dense or CSR matrix of floats."""
-    total = np.zeros(matrix.shape[1], complex)
-    used = np.flatnonzero(factors)
-    batch = max(1, 2**20 // max(len(total), 1)) if not sparse.issparse(matrix) else max(len(used), 1)
-    for start in range(0, len(used), batch):
-        rows = used[start : start + batch]
-        part, weights = matrix[rows], factors[rows].astype(complex)
-        if sparse.issparse(part):
-            _add_sparse_rows(total, weights, part.indptr, part.indices, part.data)
-        else:
-            add_rows(total, weights, np.ascontiguousarray(part, dtype=complex), np.arange(len(rows)))
-    return total
+    """factors @ matrix."""
+    total, used = np.zeros((1, matrix.shape[1]), complex), np.flatnonzero(factors)
+    add_terms(total, np.zeros_like(used), factors[used], matrix, used)
+    return total[0]
 
 
 @compiled

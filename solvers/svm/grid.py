@@ -133,7 +133,7 @@ class Grid:
                 outcome.inseparable = True
                 break
             betas = betas.astype(np.result_type(betas, solution.beta), copy=False)
-            betas[k], intercepts[k] = solution.beta, solution.intercept
-            if not solution.kkt_residual <= settings.tolerance:
-                outcome.warning = unconverged(solution.kkt_residual, settings, solution.steps)
+            betas[k], intercepts[k] = solution.beta, solution.measures.intercept
+            if not solution.measures.kkt_residual <= settings.tolerance:
+                outcome.warning = unconverged(solution.measures.kkt_residual, settings, solution.steps)
         return betas, intercepts

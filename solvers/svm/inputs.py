@@ -120,8 +120,12 @@ def sample_weights(weights: Any, count: int) -> np.ndarray:
 
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted labels, and each row's position among them."""
-    check_classification_targets(y)
-    return np.unique(y, return_inverse=True)
+    if y.dtype.kind not in "biu":
+        check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if y.dtype.kind in "biu" and 2 * len(classes) > len(y):
+        check_classification_targets(y)  # Of integers, it can only warn that they look like a regression's.
+    return classes, codes
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from scipy import sparse
 from solvers.svm import extended
 from solvers.svm.gram import spans
 from solvers.svm.kernels import Kernel
-from solvers.svm.pairs import Expansion, pairs_of
+from solvers.svm.pairs import Expansion, pair_number
 from solvers.svm.points import Frame, Matrix, Points
 from solvers.svm.sources import Computed, Source, Stored, gather
 from solvers.svm.workers import workers_for
@@ -94,8 +94,13 @@ class Model:
 
     def _weights(self, points: Matrix) -> np.ndarray:
         """w = Σβx, summed in double-double: at a large C nearly all of it cancels."""
-        coefficients, pairs = self.expansion.coefficients[0], pairs_of(self.expansion.bounds)
-        return np.array([extended.combination(pair.read(coefficients), points[pair.members()]).real for pair in pairs])
+        coefficients, bounds = self.expansion.coefficients[0], self.expansion.bounds
+        others, rows = np.nonzero(coefficients)
+        own = np.searchsorted(bounds, rows, side="right") - 1
+        pairs = pair_number(np.minimum(own, others), np.maximum(own, others + 1), len(bounds) - 1)
+        totals = np.zeros((self.expansion.intercepts.size, points.shape[1]), complex)
+        extended.add_terms(totals, pairs, coefficients[others, rows], points, rows)
+        return totals.real.copy()
 
     def linear_form(self) -> tuple[np.ndarray, np.ndarray]:
         """w and b of each pair, in the user's coordinates."""

@@ -7,6 +7,7 @@ positive class. A point has a coefficient for each other class: row b − 1 agai
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,11 @@ def class_spans(bounds: np.ndarray) -> list[slice]:
 
 def pairs_of(bounds: np.ndarray) -> list[Pair]:
     return [Pair(a, b, first, second) for (a, first), (b, second) in combinations(enumerate(class_spans(bounds)), 2)]
+
+
+def pair_number(a: Any, b: Any, classes: int) -> Any:
+    """The place of the pair (a, b) in `pairs_of`."""
+    return a * (2 * classes - a - 1) // 2 + b - a - 1
 
 
 class PairGrams:

@@ -71,6 +71,8 @@ class Frame:
     dense: bool
     spacing: float = 0.0
     """If not 0, the points lie on a lattice with this spacing through the origin, as pixels and counts do."""
+    blur: float = 0.0
+    """How far from the lattice a value may be: the rounding error of one as large as the features' range."""
 
     @classmethod
     def around(cls, X: Matrix, kernel: Kernel, budget: float) -> "Frame":
@@ -107,13 +109,14 @@ class Frame:
             return []
         spacing = float(widest / round(widest / least))
         middle = sample[0] + spacing * np.rint((sample[-1] - sample[0]) / spacing / 2)
-        return [replace(self, origin=origin, spacing=spacing) for origin in (sample[len(sample) // 2], middle)]
+        lattice = replace(self, spacing=spacing, blur=2 * EPS * float(widest))
+        return [replace(lattice, origin=origin) for origin in (sample[len(sample) // 2], middle)]
 
     def _place_on_lattice(self, X: np.ndarray, rows: np.ndarray) -> Points | None:
         """None unless every coordinate is a lattice point to rounding error, and float32 is exact for all sums."""
         data, norms = np.empty((len(rows), len(self.varying) + 1), np.float32), np.empty(len(rows))
         if not _count_steps(
-            read_only(X), rows, read_only(self.origin), read_only(self.varying), self.spacing, data, norms
+            read_only(X), rows, read_only(self.origin), read_only(self.varying), self.spacing, self.blur, data, norms
         ):
             return None
         return Points(data, norms, self.spacing)
@@ -158,17 +161,17 @@ def _count_steps(
     origin: np.ndarray,
     varying: np.ndarray,
     spacing: float,
+    blur: float,
     out: np.ndarray,
     norms: np.ndarray,
 ) -> bool:
     """By Cauchy–Schwarz, no partial sum of an inner product exceeds the largest squared norm."""
     steps, inverse = np.empty(len(origin)), 1 / spacing
-    allowed = 1024 * EPS * spacing  # A few units in the last place of a value 256 steps from zero.
     for i in range(len(rows)):
         row, target, misses, norm = X[rows[i]], out[i], 0, np.int64(0)
         for j in range(len(row)):
             steps[j] = count = np.rint((row[j] - origin[j]) * inverse)
-            misses += not (abs(row[j] - origin[j] - count * spacing) <= allowed and abs(count) < 4096)
+            misses += not (abs(row[j] - origin[j] - count * spacing) <= blur and abs(count) < 4096)
             norm += np.int64(count * count)
         if misses or norm >= _FLOAT32_INTEGERS:
             return False

@@ -1,15 +1,18 @@
 """Solve one dual problem to the tolerance, in double-double where float64 cannot, and measure the answer."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from solvers.svm import extended
 from solvers.svm.active_set import ActiveSet, Unbounded
 from solvers.svm.decomposition import POLISH, Descent, Settings, noise
-from solvers.svm.dual import Dual
+from solvers.svm.dual import Dual, Measures
 from solvers.svm.gram import Gram
 from solvers.svm.rounding import round_together
+
+LOST_NORM = 1e-9
+"""Below this share of Σ|βt|, ‖w‖² cannot be recovered from t − Kβ."""
 
 
 @dataclass(frozen=True)
@@ -18,13 +21,8 @@ class Solution:
 
     beta: np.ndarray
     """Float64, or double-double if the model must be evaluated in double-double."""
-    intercept: float
     steps: int
-    kkt_residual: float
-    duality_gap: float
-    objective: float
-    squared_norm: float
-    functional_margin: float
+    measures: Measures
 
 
 def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndarray | None = None) -> Solution:
@@ -35,13 +33,17 @@ def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndar
     gram = gram.formed() if len(gram) <= settings.whole else gram
     try:
         descent.run(gram, dual, settings.aim(len(gram)))
-        settled = descent.steps_left <= 0 or max(dual.violation(), 10 * noise(gram, dual)) <= settings.tolerance
+        doubt = max(dual.measure().kkt_residual, 10 * noise(gram, dual))
+        settled = descent.steps_left <= 0 or doubt <= settings.tolerance
     except Unbounded:  # It may only seem so in float64.
         settled = False
     if settled:
         dual.balance()
-    solution = _measure(gram, dual, descent.steps) if settled else _finish_precisely(gram, dual, descent)
-    gram.workers.report(f"{label}: done in {solution.steps:,} steps, KKT residual {solution.kkt_residual:.1e}", True)
+        solution = Solution(dual.beta.copy(), descent.steps, _measure(gram, dual))
+    else:
+        solution = _finish_precisely(gram, dual, descent)
+    residual = solution.measures.kkt_residual
+    gram.workers.report(f"{label}: done in {solution.steps:,} steps, KKT residual {residual:.1e}", True)
     return solution
 
 
@@ -84,16 +86,18 @@ def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
     residual = method.residual.copy()
     _subtract_product(residual, gram, (dual.beta - method.beta.real - method.beta.imag).astype(complex))
     dual.residual[:] = residual.real
-    rounded = _measure(gram, dual, descent.steps)
+    rounded = _measure(gram, dual)
     doubt = rounding * float(np.linalg.norm(dual.beta))
-    rounded = replace(rounded, kkt_residual=rounded.kkt_residual + doubt)
+    rounded = rounded._replace(kkt_residual=rounded.kkt_residual + doubt)
     if rounded.kkt_residual <= 20 * settings.tolerance:  # Near enough that the model should be just what β says.
-        return replace(rounded, beta=dual.beta.astype(complex))
+        return Solution(dual.beta.astype(complex), descent.steps, rounded)
     if dual.hard and max(doubt, gram.rounding * rounded.objective * (gram.kernel.name == "precomputed")) > 0.1:
         raise Unbounded
     dual.residual[:] = method.residual.real
     dual.beta[:] = method.inner_beta()
-    return replace(rounded, beta=method.beta, intercept=dual.intercept(), functional_margin=dual.functional_margin())
+    precise = dual.measure()
+    measures = rounded._replace(intercept=precise.intercept, functional_margin=precise.functional_margin)
+    return Solution(method.beta, descent.steps, measures)
 
 
 def _subtract_product(total: np.ndarray, gram: Gram, beta: np.ndarray) -> None:
@@ -104,11 +108,8 @@ def _subtract_product(total: np.ndarray, gram: Gram, beta: np.ndarray) -> None:
         extended.add_multiple(total, -beta[j], column(j))
 
 
-def _measure(gram: Gram, dual: Dual, steps: int) -> Solution:
-    intercept, squared_norm = dual.intercept(), dual.squared_norm()
-    if dual.norm_is_lost():
-        squared_norm = float(dual.beta @ gram.times(dual.beta))
-    margin = dual.functional_margin()
-    return Solution(
-        dual.beta.copy(), intercept, steps, dual.violation(), dual.duality_gap(), dual.objective(), squared_norm, margin
-    )
+def _measure(gram: Gram, dual: Dual) -> Measures:
+    measures = dual.measure()
+    if abs(measures.squared_norm) < LOST_NORM * (np.abs(dual.beta) @ np.abs(dual.target)):
+        return measures._replace(squared_norm=float(dual.beta @ gram.times(dual.beta)))
+    return measures

@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from solvers.svm import inputs
 from solvers.svm.active_set import Unbounded
-from solvers.svm.batch import solve_easy_pairs
-from solvers.svm.decomposition import SMALL, Settings
+from solvers.svm.batch import Answers, solve_easy_pairs
+from solvers.svm.decomposition import Settings
 from solvers.svm.dual import Dual
 from solvers.svm.estimator import FittedMachine
 from solvers.svm.gram import Gram
@@ -103,17 +103,15 @@ class SVC(ClassifierMixin, FittedMachine):
         rows, present, bounds = inputs.by_class(codes, weights * class_weight[codes])
         costs = float(self.C) * (weights * class_weight[codes])[rows]
         start = self._previous(len(present) - 1, rows, len(y))
-        pairs, settings = pairs_of(bounds), self._settings()
+        settings = self._settings()
         with self._training(X, rows, weights) as (training, gram):
-            solutions = _solve_pairs(gram, bounds, costs, start, settings, classes[present])
-            coefficients = np.zeros((len(present) - 1, len(rows)), np.result_type(*{s.beta.dtype for s in solutions}))
-            for pair, solution in zip(pairs, solutions, strict=True):
-                pair.write(coefficients, solution.beta)
-            self._keep(training, gram, bounds, coefficients, solutions, sign=-1 if len(present) == 2 else 1)
+            answers = _solve_pairs(gram, bounds, costs, start, settings, classes[present])
+            sign = -1 if len(present) == 2 else 1
+            self._keep(training, gram, bounds, answers.coefficients, answers.measures, sign)
         self.classes_, self.class_weight_ = classes[present], class_weight[present]
         self.n_support_ = np.diff(self._model.expansion.bounds).astype(np.int32)
-        self.n_iter_ = np.array([solution.steps for solution in solutions])
-        self._judge(solutions, settings)
+        self.n_iter_ = answers.steps
+        self._judge(answers.steps, settings)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -138,26 +136,33 @@ class SVC(ClassifierMixin, FittedMachine):
 
 def _solve_pairs(
     gram: Gram, bounds: np.ndarray, costs: np.ndarray, start: np.ndarray | None, settings: Settings, labels: np.ndarray
-) -> list[Solution]:
+) -> Answers:
     """One pair to a thread if the budget allows, and otherwise one after another with the threads on its tiles."""
-    pairs, workers = pairs_of(bounds), gram.workers
+    answers = Answers.unsolved(bounds)
+    count = len(answers.steps)
     # A quarter of the budget holds the classes' own blocks, and each pair in hand may take as much.
-    each = replace(settings, budget=settings.budget / 4) if len(pairs) > 1 else settings
-    largest = max(pair.size for pair in pairs)
-    grams = PairGrams(gram.formed() if largest <= SMALL and len(gram) <= each.side else gram, bounds, each)
-    batched = len(pairs) > 1 and start is None and np.isfinite(costs).all()
-    solved = solve_easy_pairs(gram, grams, pairs, costs, each) if batched else {}
+    each = replace(settings, budget=settings.budget / 4) if count > 1 else settings
+    if count > 1 and start is None and np.isfinite(costs).all():
+        solve_easy_pairs(gram, bounds, costs, each, answers)
+    rest = np.flatnonzero(answers.steps < 0).tolist()
+    if not rest:
+        return answers
+    pairs, grams = pairs_of(bounds), PairGrams(gram, bounds, each)
 
     def solve_pair(number: int) -> Solution:
         pair = pairs[number]
         dual = Dual.classification(pair.signs(), costs[pair.members()])
-        label = f"SVC, pair {number + 1} of {len(pairs)}"
+        label = f"SVC, pair {number + 1} of {count}"
         try:
             return solve(grams.of(pair), dual, each, label, None if start is None else pair.read(start))
         except Unbounded:
             raise not_separable(labels[pair.a], labels[pair.b]) from None
 
-    lanes = int(0.75 * settings.budget // each.need(largest))
-    rest = [number for number in range(len(pairs)) if number not in solved]
-    solved.update(zip(rest, workers.map(solve_pair, rest, lanes), strict=True))
-    return [solved[number] for number in range(len(pairs))]
+    lanes = int(0.75 * settings.budget // each.need(max(pair.size for pair in pairs)))
+    solutions = gram.workers.map(solve_pair, rest, lanes)
+    if any(np.iscomplexobj(solution.beta) for solution in solutions):
+        answers = answers._replace(coefficients=answers.coefficients.astype(complex))
+    for number, solution in zip(rest, solutions, strict=True):
+        pairs[number].write(answers.coefficients, solution.beta)
+        answers.steps[number], answers.measures[number] = solution.steps, solution.measures
+    return answers

@@ -83,12 +83,12 @@ class SVR(RegressorMixin, FittedMachine):
             except Unbounded:
                 message = "No function of this kernel stays within epsilon of every y, so C=inf has no solution."
                 raise ValueError(f"{message} Use a finite C or a wider epsilon.") from None
-            solution = replace(solution, intercept=solution.intercept + offset)
+            measures = np.array([solution.measures._replace(intercept=solution.measures.intercept + offset)])
             # One pair whose second class is empty.
-            self._keep(training, gram, np.array([0, len(rows), len(rows)]), solution.beta[None], [solution], sign=1)
+            self._keep(training, gram, np.array([0, len(rows), len(rows)]), solution.beta[None], measures, sign=1)
         self.n_support_ = np.array([len(self.support_)], np.int32)
         self.n_iter_ = solution.steps
-        self._judge([solution], settings)
+        self._judge(np.array([solution.steps]), settings)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

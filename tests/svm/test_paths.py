@@ -54,6 +54,23 @@ def test_pairs_solved_together_are_as_if_solved_alone(options):
             assert_allclose(getattr(model, name)[k], getattr(alone, name), rtol=slack, atol=slack)
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_small_and_middling_pairs_beside_a_large_class_are_optimal(kernel):
+    pixels, digit = (part[:1100] for part in load_digits(return_X_y=True))
+    y = np.array([0, 1, 1, 1, 1, 2, 3, 3, 4, 4])[digit]
+    model = SVC(kernel=kernel, decision_function_shape="ovo").fit(pixels, y)
+    matrix = pairwise_kernels(pixels, pixels[model.support_], kernel, filter_params=True, gamma=model.gamma_)
+    decisions, owner = model.decision_function(pixels), y[model.support_]
+    for k, (a, b) in enumerate(combinations(range(5), 2)):
+        beta = model.dual_coef_[b - 1] * (owner == a) + model.dual_coef_[a] * (owner == b)
+        assert_allclose(decisions[:, k], matrix @ beta + model.intercept_[k], atol=1e-9)
+        margins = np.concatenate([decisions[y == a, k], -decisions[y == b, k]])
+        squared_norm = beta @ matrix[model.support_] @ beta
+        dual, primal = np.abs(beta).sum() - squared_norm / 2, squared_norm / 2 + np.maximum(1 - margins, 0).sum()
+        assert_allclose([model.dual_objective_[k], model.duality_gap_[k]], [dual, primal - dual], atol=1e-8)
+        assert primal - dual <= 1e-2 * dual
+
+
 def test_float32_steers_but_does_not_decide():
     model = SVC(C=10, tol=1e-10, cache_size=1).fit(X, SIGNS)
     assert breach(model, X, SIGNS, plain_decisions(model, X)) <= 1e-10
@@ -94,6 +111,16 @@ def test_pixels_in_float32_lose_nothing(spoil):
     assert breach(model, pixels, y, plain_decisions(model, pixels)) <= 1e-9
     for new in (pixels[:50], pixels[:50] + 0.01, 500 * pixels[:50]):
         assert_allclose(model.decision_function(new), plain_decisions(model, new), atol=1e-12)
+
+
+def test_values_near_a_coarse_lattice_are_not_moved_onto_it():
+    """A huge C magnifies a difference of a few hundred units in the last place."""
+    rng = np.random.default_rng(0)
+    points, y = np.tile(rng.integers(0, 2, (30, 150)), (5, 1))[:130].astype(float), (-1.0) ** (np.arange(130) // 30)
+    points[1::3] += rng.uniform(-2e-13, 2e-13, points[1::3].shape)
+    model = SVC(C=1e11).fit(points, y)
+    assert not model._model.frame.spacing
+    assert breach(model, points, y, plain_decisions(model, points)) <= 1e-3
 
 
 def test_bright_pixels_stay_exact_in_float32():
