@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from verify.findings import Progress, Step
+from verify.notes.backdrop import Backdrops
 from verify.notes.declarations import Declared, declared_by, index_ranges
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
@@ -30,6 +31,7 @@ class Page:
         self.scope = Scope(conventions)
         self.far = Usage(side.tree for chain in chains for side in chain.sides)
         self.statements = Statements(Judge(self.scope, self.far, time_limit), proving)
+        self._backdrops = Backdrops(sentences)
         self.remarks: list[str] = []
         self._steps: list[tuple[int, Step]] = []
         self._previous = Sentence()
@@ -50,6 +52,7 @@ class Page:
                     self.scope.passage += 1
                     self._loaded = False
                     self._previous = part
+                    self._backdrops.hear(part, understood=False)
                     self.statements.new_section()
                 case Sentence():
                     self._sentence(part)
@@ -60,6 +63,7 @@ class Page:
     def _command(self, command: Command) -> None:
         if command.name == "reset":
             self.scope.reset()
+            self._backdrops.reset()
         elif command.name == "ignore":
             self._ignoring = True
         else:
@@ -73,6 +77,7 @@ class Page:
         rest = [mention for mention in sentence.mentions if not self._ranges(mention)]
         rest = [mention for mention in rest if not self._declares(mention)]
         said = list(predicates(sentence, self.scope))
+        self._backdrops.hear(sentence, understood=any(one.conditions for one in said))
         concluded = [one for one in said if one.mention.role in ("follows", "goal")]
         for one in said:
             if one not in concluded:
@@ -127,7 +132,8 @@ class Page:
             role = ""
         insists = role == "follows" and not hedged and _insists(mention.gap, sentence)
         supposed = any(m.role == "case" for m in sentence.mentions if m.order < mention.order or m.formula is formula)
-        return Context(role, plain, lead, hedged, insists=insists, supposed=supposed, named=symbols)
+        backdrop = self._backdrops.of(mention, sentence, lead)
+        return Context(role, plain, lead, hedged, insists=insists, supposed=supposed, named=symbols, backdrop=backdrop)
 
     def _previous_lead(self) -> str:
         """The words of the sentence before, unless they led up to a formula of their own."""

@@ -4,10 +4,11 @@ Most such relations in real notes are not: they are conditions, new definitions,
 words. A relation counts as a slip only where its form, or its wording, shows that it is offered as an identity.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from verify import terms as t
+from verify.notes.backdrop import Backdrop
 from verify.notes.inference.readings import Reading
 from verify.notes.notation.atoms import letter_of
 from verify.notes.scope import Holds, Scope
@@ -33,6 +34,9 @@ class Stance:
     """Whether its chain starts with a derivative."""
     insists: bool = False
     """Whether the words say that it always holds."""
+    backdrop: Backdrop = field(default_factory=Backdrop)
+    zeroed: bool = False
+    """Whether its chain goes on to "= 0"."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def excuse(reading: Reading, stance: Stance, scope: Scope) -> Excuse | None:
     return found or _doubt(reading, stance, scope, closed)
 
 
-def _listed(found: frozenset[str] | set[str]) -> str:
+def listed(found: frozenset[str] | set[str]) -> str:
     return ", ".join(f"${name.removesuffix('()')}$" for name in sorted(found))
 
 
@@ -151,7 +155,7 @@ def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | No
     if new and not stance.continues and not _has(t.Derivative, left):
         return CONDITION
     if new:
-        return Excuse("unread", f"the page does not say how {_listed(new)} relates to the other side")
+        return Excuse("unread", f"the page does not say how {listed(new)} relates to the other side")
     if equation and (stance.continues or _has(t.Derivative, left)):
         return None
     if before != after and not (equation and stance.role == "follows" and reading.solutions):
@@ -202,12 +206,12 @@ def _of_arrow(reading: Reading) -> Excuse | None:
     )
     new = quantities(second) - quantities(first)
     if new:
-        return Excuse("unread", f"the page does not say how {_listed(new)} relates to the other side")
+        return Excuse("unread", f"the page does not say how {listed(new)} relates to the other side")
     lost = quantities(first) - quantities(second)
     if not isinstance(second, t.Relation) or not lost or all(map(quantities, (second.left, second.right))):
         return None
     if not _has(t.Derivative, first) or isinstance(second.left, t.Var | t.Entry):
-        return Excuse("unread", f"it seems to rest on something about {_listed(lost)} that the formulas do not say")
+        return Excuse("unread", f"it seems to rest on something about {listed(lost)} that the formulas do not say")
     return None
 
 
@@ -225,7 +229,7 @@ def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excu
         return Excuse("unread", f"the page does not say how what is differentiated depends on ${reading.unrelated[0]}$")
     particular = _particular_functions(statement) | _particular_symbols(statement, reading)
     if particular:
-        return Excuse("unread", f"{_listed(particular)} stands for something that the page does not define")
+        return Excuse("unread", f"{listed(particular)} stands for something that the page does not define")
     halves = t.children(statement) if isinstance(statement, t.Relation | t.Implies | t.Iff) else ()
     balanced = stance.differentiates or len({quantities(half) for half in halves}) == 1
     doubted = {
@@ -234,7 +238,7 @@ def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excu
         if (defining and not _is_variable(name, statement)) or (section in (None, scope.section) and not balanced)
     }
     if doubted:
-        return Excuse("unread", f"it may rest on what was said of {_listed(doubted)}, which was not understood")
+        return Excuse("unread", f"it may rest on what was said of {listed(doubted)}, which was not understood")
     return None
 
 

@@ -14,10 +14,11 @@ from verify.notes.judging.trial import Outcome, proved, searched, words
 from verify.notes.notation.atoms import letter_of
 from verify.refuter import stands
 
-_ORTHONORMAL = {"U", "V", "Q", "P", "R", "O"}
-_PROJECTIONS = {"H", "P"}
+_ORTHONORMAL = {"U", "V", "Q", "P", "R", "O", "W"}
+_PROJECTIONS = {"H", "P", "M"}
 _UNIT = {"u", "v", "e", "n", "q"}
 _SUMS_TO_ONE = {"y", "t", "p", "q", r"\pi"}
+_FEATURES = {"x", r"\phi"}
 _LABELS = {"y", "t"}
 _SIGNS = (Fraction(-1), Fraction(1))
 _ONE = t.as_term(1)
@@ -32,17 +33,24 @@ def rescued(outcome: Outcome, may_be_square: Callable[[str], bool]) -> Outcome |
     variables = [v for v in free if v.kind == "real" and letter_of(v.name) in undeclared]
     usual = tuple(prop for v in variables for prop in _usual(v, may_be_square))
     unusual = [(), *((prop,) for v in variables for prop in _unusual(v, reading, may_be_square))]
-    unusual.append(tuple(p for v in variables if len(v.shape) == 2 for p in _orthonormal(v)))
+    for rows in (False, True):
+        unusual.append(tuple(p for v in variables if len(v.shape) == 2 for p in _orthonormal(v, rows)))
     unusual.append(tuple(t.Relation("<", _zero(v), v) for v in variables if len(v.shape) < 2))
     unusual.append(tuple(t.OneOf(v, _SIGNS) for v in variables if _is_label(v) and not v.shape))
     unusual.append(tuple(t.Relation("=", first, second) for first, second in reading.alike))
     for extra in dict.fromkeys(unusual):
         for offered in dict.fromkeys((usual + extra, extra)):
-            if offered and stands(_with(reading, offered).claim):
-                found = _under(reading, _needed(reading, offered))
-                if found.status == "holds" or (found.status == "open" and found.tested):
-                    return found
+            if offered and (found := holding_under(reading, offered)):
+                return found
     return None
+
+
+def holding_under(reading: Reading, offered: tuple[t.Prop, ...]) -> Outcome | None:
+    """The step, proved or tested under as few of the conditions as it needs."""
+    if not stands(_with(reading, offered).claim):
+        return None
+    found = _under(reading, _needed(reading, offered))
+    return found if found.status == "holds" or (found.status == "open" and found.tested) else None
 
 
 def with_signed_labels(outcome: Outcome) -> Outcome | None:
@@ -103,10 +111,10 @@ def _usual(variable: t.Var, may_be_square: Callable[[str], bool]) -> Iterator[t.
         yield t.Relation("<", t.as_term(0), variable)
 
 
-def _orthonormal(variable: t.Var) -> Iterator[t.Prop]:
-    if letter_of(variable.name) in _ORTHONORMAL:
+def _orthonormal(variable: t.Var, rows: bool) -> Iterator[t.Prop]:
+    if letter_of(variable.name) in _ORTHONORMAL and not rows:
         yield t.Relation("=", t.Transpose(variable) @ variable, t.Identity(variable.shape[1]))
-    elif variable.family and variable.name in _UNIT:
+    elif letter_of(variable.name) in _ORTHONORMAL or (variable.family and variable.name in _UNIT):
         yield t.Relation("=", variable @ t.Transpose(variable), t.Identity(variable.shape[0]))
     elif letter_of(variable.name) in (r"\Sigma", r"\Lambda", "D", "S") and variable.shape[0] == variable.shape[1]:
         yield t.Is(variable, "diagonal")
@@ -127,6 +135,8 @@ def _unusual(variable: t.Var, reading: Reading, may_be_square: Callable[[str], b
             yield t.OneOf(variable, (Fraction(0), Fraction(1)))
     if letter in _PROJECTIONS and _is_square(variable, may_be_square):
         yield t.And((t.Is(variable, "symmetric"), t.Relation("=", variable @ variable, variable)))
+    if rank == 1 and letter in _FEATURES and variable.origin[:1] == (0,):
+        yield t.Relation("=", t.Entry(variable, (_ONE,)), _ONE)
     if rank == 1 and letter in _UNIT:
         yield t.Relation("=", variable @ variable, _ONE)
     if rank in (1, 2) and letter in _SUMS_TO_ONE:

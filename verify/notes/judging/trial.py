@@ -38,6 +38,8 @@ class Outcome:
     counterexample: Counterexample | None = None
     tested: int = 0
     reason: str = ""
+    partial: bool = False
+    """Whether some conditions were set aside, since no point was found that meets them all."""
 
 
 def words(prop: t.Prop) -> str:
@@ -95,6 +97,7 @@ class Trial:
         for chosen in dict.fromkeys(map(tuple, (soft, equations, equations[:3], equations[:1]))):
             outcome = self._leniently([*chosen, *firm]) if chosen else plain
             if outcome.status in ("holds", "false") or outcome.tested:
+                outcome = replace(outcome, partial=any(fact not in chosen for fact in equations))
                 return outcome if outcome.status != "false" or plain.status == "false" else replace(plain, tested=0)
         return plain if plain.status != "false" else Outcome("open", plain.reading)
 
@@ -128,7 +131,8 @@ class Trial:
             if self.so_far is None or outcome.status == "open":
                 self.so_far = outcome
             if outcome.status == "open":
-                outcome = proved(reading, found) or searched(reading)
+                hopeless = not found.tested and any(not fact.firm for fact in reading.facts.values())
+                outcome = proved(reading, found) or (outcome if hopeless else searched(reading))
             self._known[claim] = outcome
         return replace(self._known[claim], reading=reading)
 

@@ -10,14 +10,15 @@ from verify.findings import Repair, Step
 from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
 from verify.notes.inference.readings import DeclaredClash, Reading, readings
 from verify.notes.inference.usage import Usage
-from verify.notes.judging.excuses import CONDITION, Excuse, Stance, excuse, quantities
+from verify.notes.judging.excuses import CONDITION, Excuse, Stance, excuse, listed, quantities
 from verify.notes.judging.rescues import rescued, with_signed_labels
 from verify.notes.judging.slips import is_near_miss, missing_transpose, unbound_index
+from verify.notes.judging.tacit import is_slip, lost_symbols, under_hints
 from verify.notes.judging.trial import NO_SHAPES, Disagreement, Outcome, Trial, words
 from verify.notes.limits import OutOfTime, within
-from verify.notes.notation.atoms import TOP, Unread, is_zero, letter_of, names, walk
+from verify.notes.notation.atoms import TOP, Unread, is_zero, letter_of, names, shown, walk
 from verify.notes.repairs import find_repair
-from verify.notes.scope import Condition, Fact, Holds, Scope
+from verify.notes.scope import Condition, Fact, Holds, Joined, Scope
 from verify.notes.syntax import tree as s
 from verify.prover import prove
 from verify.refuter import stands
@@ -36,6 +37,8 @@ class Judgement:
     """Whether it fails for arbitrary values, whatever the verdict."""
     clashes: bool = False
     """Whether it is refuted by shapes that the page has stated."""
+    partial: bool = False
+    """Whether its counterexample meets only some of the conditions."""
 
 
 def noted(verdict: str, message: str, reading: Reading | None = None) -> Judgement:
@@ -64,7 +67,42 @@ class Judge:
             return judgement
         if judgement.reading is not None and _is_provable(judgement.reading.claim):
             return _internal(Disagreement(judgement.reading.claim))
-        return replace(judgement, step=replace(judgement.step, repair=self._repair(judgement, condition)))
+        judgement = replace(judgement, step=replace(judgement.step, repair=self._repair(judgement, condition)))
+        try:
+            return within(self.time_limit, lambda: self._reconsidered(judgement, condition, stance)) or judgement
+        except (OutOfTime, Disagreement):
+            return replace(noted("unread", "it fails for arbitrary values, but may rest on a condition"), false=True)
+
+    def _reconsidered(self, judgement: Judgement, condition: Condition, stance: Stance) -> Judgement | None:
+        """A milder verdict, if the counterexample may break something that the page has said."""
+        reading, repair, backdrop = judgement.reading, judgement.step.repair, stance.backdrop
+        if reading is None:
+            return None
+        if is_slip(repair):
+            scaled = repair is not None and repair.message.startswith(("the sign is wrong", "off by a factor"))
+            return self._both_zero(condition) if scaled and stance.zeroed and not reading.declared else None
+        closed = reading.declared and stance.plain
+        if (saved := under_hints(reading, backdrop.near if closed else backdrop.near | backdrop.far)) is not None:
+            return _held(saved) if saved.status == "holds" else _open(saved)
+        for premise in backdrop.premises(condition, self.scope, everywhere=not closed):
+            found = self.unrefuted(Joined("=>", (premise, condition)), ())
+            if found is not None and found.step.verdict != "unread":
+                return provided(found, " = ".join(map(shown, premise.trees)).replace("$ = $", " = "))
+        if closed or judgement.step.message.startswith("the index"):
+            return None
+        if lost := lost_symbols(reading):
+            return replace(noted("unread", f"the page does not say why {listed(lost)} drops out", reading), false=True)
+        if judgement.partial:
+            return replace(noted("unread", "no point was found that meets all the conditions", reading), false=True)
+        return None
+
+    def _both_zero(self, condition: Condition) -> Judgement | None:
+        """A constant factor is often left out of a chain that ends in "= 0"."""
+        if not isinstance(condition, Holds) or is_zero(condition.right):
+            return None
+        found = self.unrefuted(Joined("=>", (Holds("=", condition.right, s.Number("0")), condition)), ())
+        proviso = "both sides are zero, as the chain goes on to say; elsewhere they differ by a constant factor"
+        return provided(found, proviso) if found is not None and found.step.verdict != "unread" else None
 
     def _repair(self, judgement: Judgement, condition: Condition) -> Repair | None:
         def find() -> Repair | None:
@@ -124,7 +162,7 @@ class Judge:
         judgement = noted("refuted", stray or message, reading)
         assumptions = tuple(map(words, reading.facts)) if reading else ()
         step = replace(judgement.step, counterexample=found.witness() if found else None, assumptions=assumptions)
-        return Judgement(step, reading, false=True)
+        return Judgement(step, reading, false=True, partial=outcome.partial)
 
     def _may_be_square(self, name: str, condition: Condition) -> bool:
         """False for a matrix that only this step forces to be square, as a forgotten transpose does."""
@@ -185,6 +223,14 @@ class Judge:
             return next(readings(condition, self.scope, self.far, list(facts), relaxed=relaxed))
         except (Clash, Unread):
             return None
+
+
+def provided(found: Judgement, condition: str) -> Judgement:
+    """A proved or tested step, under one more condition."""
+    step = replace(found.step, conditions=(condition, *found.step.conditions))
+    if step.verdict != "tested":
+        step = replace(step, verdict="conditional", message="true provided that " + " and ".join(step.conditions))
+    return Judgement(step)
 
 
 def _is_botched(reading: Reading, stance: Stance) -> bool:

@@ -85,6 +85,7 @@ class Chains:
             variables = variables_of(first) or [a for side in chain.sides[1:2] for a in variables_of(side.tree)]
             self.thread = Thread(first, chain.sides[0], next(iter(variables), None), has_derivative(first))
         thread = self.thread
+        thread.zeroed = is_zero(chain.sides[-1].tree) and all(sign.kind == "=" for sign in chain.signs)
         for side in chain.sides:
             self._notice(side.tree, thread)
         for k, sign in enumerate(chain.signs):

@@ -1,8 +1,9 @@
 """What surrounds a step: the words before it, and the links of its chain so far."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from verify.findings import Step
+from verify.notes.backdrop import Backdrop
 from verify.notes.definitions import Head
 from verify.notes.judging.verdicts import Judgement
 from verify.notes.notation.atoms import Atom
@@ -29,6 +30,7 @@ class Context:
     """Whether an "if" stands before it in its sentence, or beside it."""
     named: tuple[Atom, ...] = ()
     """The lone symbols before it in its sentence, such as the w of "differentiate in w"."""
+    backdrop: Backdrop = field(default_factory=Backdrop)
 
 
 @dataclass
@@ -45,6 +47,8 @@ class Thread:
     """Whether a link was refuted."""
     supposed: bool = False
     """Whether a link was an assumption, as the later ones then are."""
+    zeroed: bool = False
+    """Whether the chain ends in "= 0"."""
     defines: Head | None = None
     waiting: Head | None = None
     """A symbol whose definition could not be read, and which takes the next side that can."""

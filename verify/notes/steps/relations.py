@@ -5,7 +5,7 @@ from dataclasses import replace
 from verify import terms as t
 from verify.notes import definitions as forms
 from verify.notes.judging.excuses import Stance
-from verify.notes.judging.verdicts import Judge, Judgement, noted
+from verify.notes.judging.verdicts import Judge, Judgement, noted, provided
 from verify.notes.ledger import Ledger, unknown_name
 from verify.notes.notation.atoms import Atom, Run, atoms, integer, is_zero, items, names, walk
 from verify.notes.scope import Condition, Declaration, Definition, Fact, Holds, Joined
@@ -107,6 +107,8 @@ class Relations:
             thread.earlier,
             thread.differentiates,
             context.insists,
+            context.backdrop,
+            thread.zeroed,
         )
 
     def judged(self, condition: Condition, stance: Stance, thread: Thread | None) -> Judgement:
@@ -146,7 +148,7 @@ class Relations:
         found = self.judge.unrefuted(Joined("=>", (solution, equations[0])), barred) if equations else None
         if found is None or found.step.verdict == "unread":
             return None
-        return _provided(found, "the equation that it solves has no other solution")
+        return provided(found, "the equation that it solves has no other solution")
 
     def _carried(self, holds: Holds, slip: Holds | None, stance: Stance, barred: list[Fact]) -> Judgement | None:
         """The verdict on a false step that only works on from a refuted one."""
@@ -160,7 +162,7 @@ class Relations:
             found = self.judge.unrefuted(Joined("=>", (slip, holds)), soft) if same else None
         if found is None or found.step.verdict == "unread":
             return None
-        return _provided(found, "the refuted step from which it follows is granted")
+        return provided(found, "the refuted step from which it follows is granted")
 
     def _in_last_form(self, holds: Holds, barred: list[Fact]) -> Judgement | None:
         """A derivative may be that of the form which the page last gave a function, with a variable eliminated."""
@@ -170,7 +172,7 @@ class Relations:
                 with self.scope.supposing(replace(definition, body=form)):
                     found = self.judge.unrefuted(holds, barred)
                 if found is not None and found.step.verdict in ("proved", "conditional"):
-                    return _provided(found, f"${name}$ is taken in the form that it was last given")
+                    return provided(found, f"${name}$ is taken in the form that it was last given")
                 return found
         return None
 
@@ -198,11 +200,3 @@ def _shows_layout(claim: t.Claim) -> bool:
             turned = t.Transpose(right)
             return turned.shape != left.shape or not stands(t.Claim(t.Relation("=", left, turned), claim.assumptions))
     return False
-
-
-def _provided(found: Judgement, condition: str) -> Judgement:
-    """A proved or tested step, under one more condition."""
-    step = replace(found.step, conditions=(condition, *found.step.conditions))
-    if step.verdict != "tested":
-        step = replace(step, verdict="conditional", message="true provided that " + " and ".join(step.conditions))
-    return Judgement(step)

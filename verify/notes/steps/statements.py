@@ -158,7 +158,9 @@ class Statements:
         sides = (judged, premise) if arrow.kind == "<==" else (premise, judged)
         condition = Joined("<=>" if arrow.kind == "<=>" else "=>", sides)
         stance = Stance("follows", True, context.plain or context.role == "", context.hedged, context.delimited)
-        judgement = self.relations.judged(condition, replace(stance, plain=context.plain), None)
+        judgement = self.relations.judged(
+            condition, replace(stance, plain=context.plain, backdrop=context.backdrop), None
+        )
         if judgement.step.verdict == "refuted":
             scope.doubt(names(*conclusion.trees) - set("ijk"))
             return judgement

@@ -48,7 +48,8 @@ def to_latex(node: tree.Node) -> str:
         case tree.Root(radicand, degree):
             return rf"\sqrt{f'[{to_latex(degree)}]' if degree else ''}{{{to_latex(radicand)}}}"
         case tree.Bracket(opening, items, closing, separators):
-            inside = "".join(f"{mark} {to_latex(item)}" for mark, item in zip(("", *separators), items, strict=True))
+            marks = ("", *separators, *"," * len(items))
+            inside = "".join(f"{mark} {to_latex(item)}" for mark, item in zip(marks, items, strict=False))
             pad = " " if _OPEN[opening][-1].isalpha() else ""
             return f"{_OPEN[opening]}{pad}{inside.lstrip()}{pad}{_CLOSE[closing]}"
         case tree.Matrix(rows):

@@ -10,7 +10,7 @@ from typing import Literal
 Role = Literal["assume", "case", "given", "constraint", "follows", "goal", ""]
 
 
-def _words(english: str, others: str = "") -> re.Pattern[str]:
+def phrases(english: str, others: str = "") -> re.Pattern[str]:
     """Each phrase stands alone between word boundaries, except in scripts that have none."""
     spaced = "|".join(phrase.strip() for phrase in english.replace("\n", "").split(";"))
     return re.compile(rf"(?<![\w'])(?:{spaced})(?!\w)" + "".join(f"|{word}" for word in others.split()), re.I)
@@ -18,7 +18,7 @@ def _words(english: str, others: str = "") -> re.Pattern[str]:
 
 _END = r"(?=[\s:,]*$)"
 _CUES: dict[Role, re.Pattern[str]] = {
-    "assume": _words(
+    "assume": phrases(
         rf"""let(?!['’]s| us| me); (?:re)?defin(?:e|es|ed|ing); assum(?:e|es|ed|ing); suppos(?:e|ing);
         denot(?:e|es|ing); convention; introduce; abbreviate;
         (?<!can )(?<!may )(?:set|put|write|writing|fix|take|choose|pick|consider|call){_END};
@@ -26,23 +26,23 @@ _CUES: dict[Role, re.Pattern[str]] = {
         положим; обозначим""",
         "假设 假定 定义 定義 令 记 记作 设 設 とおく とする 정의 가정",
     ),
-    "constraint": _words(
+    "constraint": phrases(
         r"s\.\s?t\.?; subject to; such that; constraints?; constrained; requir\w+; impos\w+; enforc\w+; conditions?",
         "约束 制約 条件",
     ),
-    "case": _words(
+    "case": phrases(
         r"""if(?! we (?:expand|multiply|diff|take|sub|plug|use|write|look|comp|app|re))(?! and only);
         when(?:ever)?; unless; provided; in (?:the )?case; otherwise; either; or; exists; wenn; falls; si; если""",
         "如果 若 当 或 場合 とき",
     ),
-    "given": _words(
+    "given": phrases(
         rf"""where; with(?! respect); for(?: all| any| each| every)?{_END}; given{_END}; since; because;
         (?:^|(?<=[,(]))\s*as{_END}; using{_END}; here; recall\w*; at{_END}; under;
         wobei; mit; où; avec; donde; onde; где""",
         "其中 式中 这里 由于 因为 ここで ただし 여기서",
     ),
-    "goal": _words(r"show; prove; verify; check; claim; whether"),
-    "follows": _words(
+    "goal": phrases(r"show; prove; verify; check; claim; whether"),
+    "follows": phrases(
         rf"""then; so(?! that); thus; hence; therefore; consequently; whence; it follows; giv(?:es|ing);
         yield(?:s|ing)?; impl(?:y|ies); obtain\w*; we (?:\w+ )?(?:have|get|find|see|conclude|deduce|compute|arrive);
         one (?:has|gets|finds); becomes?; leads? to; reduces? to; simplif\w+; expand\w*; multiplying; dividing;
@@ -59,21 +59,22 @@ _CUES: dict[Role, re.Pattern[str]] = {
     ),
 }
 
-RESTATES = _words(
+RESTATES = phrases(
     r"""such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words;
     which says"""
 )
-HEDGE = _words(
+HEDGE = phrases(
     r"""not (?:true|equal|hold|always|generally|the case|correct|valid|necessarily|in general|have|imply|write|say);
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
     (?:cannot|can't|don't|doesn't|do not) (?:\w+ )?(?:write|say|have|conclude|hold|mean|imply); approximat\w+;
     roughly; ignor\w+; dropp?(?:ing|ed)?; omit\w*; neglect\w*; up to; absorb\w*; constant factor; abuse;
-    taylor; first.order; falsch; faux; falso; неверно""",
-    "错误 不成立 忽略 近似 省略 誤り 無視",
+    taylor; first.order; stochastic; (?:single|one|each) (?:training |data )?(?:example|sample|point|observation);
+     falsch; faux; falso; неверно""",
+    "错误 不成立 忽略 近似 省略 单个样本 一个样本 誤り 無視",
 )
 """The formula is quoted as a mistake, or is meant loosely."""
 
-_LOADED = _words(
+_LOADED = phrases(
     r"""(?:mini|maxi|opti)m\w+; solutions?; solv\w+; stationar\w+; vanish\w*; to zero; constrain\w+; feasible;
     conditions?; hyperplanes?; boundary; margins?; separa\w+; classif\w+; support vectors?; eigen\w+; singular values?;
     equations?; system; model; need; want; must; should; requir\w+; kkt; slackness; fixed point; converge\w*;
@@ -84,14 +85,14 @@ _LOADED = _words(
 )
 """Words that can put a condition on the symbols."""
 
-_SPELT_OUT = _words(
+_SPELT_OUT = phrases(
     r"""support vector (?:machines?|regression); orthogonal(?! to| columns| rows| vectors)(?: projection)?;
     (?:linearly )?independent (?:columns|rows); (?:of )?the same (?:size|length|shape|dimension)"""
 )
 """Phrases with such words that are understood, or harmless."""
 
-OFFERS = _words(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
-INSISTS = _words(r"(?<!not )(?<!n't )(?<!almost )(?<!nearly )always(?! (?:want|need|assume|require|choose|take))")
+OFFERS = phrases(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
+INSISTS = phrases(r"(?<!not )(?<!n't )(?<!almost )(?<!nearly )always(?! (?:want|need|assume|require|choose|take))")
 QUANTIFIES = re.compile(r"\b(?:for|all|each|every)\s*$", re.I)
 SETS_TO_ZERO = re.compile(
     r"(?:set|equat|put)\w*\b(?! (?:the |all |some )*(?:weight|bias|intercept|coefficient|parameter|multiplier|entr))"
@@ -102,16 +103,16 @@ SETS_TO_ZERO = re.compile(
 CONTINUES = re.compile(r"\s*(?:here|where|with|其中|式中|这里|ここで|ただし)(?![a-z])", re.I)
 """A sentence that explains the formula before it."""
 
-REWRITES = _words(
+REWRITES = phrases(
     r"""expand\w*; multiplying; simplif\w+; substitut\w+; plugg\w+; putting; rearrang\w+; collecting; completing;
     ausmultipliz\w+; einsetzen; développ\w+; desarroll\w+; sustituy\w+; подстав\w+; раскр\w+""",
     "展开 展開 化简 代入 带入",
 )
 """The formula is an earlier one in another form."""
 
-RECALLS = _words(r"recall\w*; remember", "回顾")
+RECALLS = phrases(r"recall\w*; remember", "回顾")
 
-VARIANT = _words(
+VARIANT = phrases(
     r"""convenien\w+; instead; alternativ\w+; another; other; new; modif\w+; add(?:ing|ed)?; regulari[sz]\w+;
     penal\w+; examples?; e\.g; variant; replac\w+; (?:re)?scal\w+; averag\w+; mean; general\w+; definition;
     sometimes; now""",

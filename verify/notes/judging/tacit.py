@@ -1,0 +1,120 @@
+"""A second look at a counterexample, which may break a condition that the page gives in words or in another place.
+
+A step that a sign, a factor, a transpose or an index would mend is a slip, whatever else would make it true. Any other
+false step may be one that uses a condition, for that is how terms vanish from a derivation.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations, islice, product
+
+from verify import terms as t
+from verify.findings import Repair
+from verify.notes.inference.readings import Reading
+from verify.notes.judging.excuses import quantities
+from verify.notes.judging.rescues import holding_under
+from verify.notes.judging.trial import Outcome
+from verify.notes.notation.atoms import letter_of
+from verify.notes.wording.hints import Hint
+
+_MOST_OFFERS = 40
+_DATA = ("X", r"\Phi")
+_ONE, _ZERO = t.as_term(1), t.as_term(0)
+_SLIP = re.compile(r"\b(?:sign|factors?|transposed?|order|index|indices|wrong way|power|exponent|limit)\b")
+
+_Offer = tuple[t.Prop, ...]
+
+
+def is_slip(repair: Repair | None) -> bool:
+    return repair is not None and not repair.message.startswith("true if") and bool(_SLIP.search(repair.message))
+
+
+def under_hints(reading: Reading, hints: frozenset[Hint]) -> Outcome | None:
+    """The step under the first condition, of the kinds that the words hint at, that makes it hold."""
+    statement = reading.claim.statement
+    moving = {t.variable_of(part) for part in t.descendants(statement) if isinstance(part, t.Derivative)}
+    variables = [v for v in t.free_variables(statement) if v.kind == "real" and v.shape and v not in moving]
+    offers = (offer for hint, found in _OFFERS.items() if hint in hints for offer in found(variables))
+    return next(filter(None, (holding_under(reading, offer) for offer in islice(offers, _MOST_OFFERS))), None)
+
+
+def lost_symbols(reading: Reading) -> frozenset[str]:
+    """The symbols of an equation that stand on its left only, and of which the page has said nothing."""
+    statement = reading.claim.statement
+    if not isinstance(statement, t.Relation) or statement.sign != "=":
+        return frozenset()
+    if any(isinstance(part, t.Derivative) for part in t.descendants(statement)):
+        return frozenset()
+    undeclared = {letter_of(key[0]) for key in reading.kinds}
+    lost = quantities(statement.left) - quantities(statement.right) - quantities(*reading.facts)
+    return frozenset(name for name in lost if letter_of(name) in undeclared)
+
+
+def _equal(term: t.Term, value: t.Term) -> t.Prop:
+    return t.Relation("=", term, t.Fill(value, term.shape) if term.shape and not value.shape else value)
+
+
+def _total(term: t.Term) -> t.Term:
+    index = t.Var("i", kind="index")
+    return t.Reduce("sum", index, _ONE, term.shape[0], t.Entry(term, (index,)))
+
+
+def _ranked(variables: list[t.Var], rank: int) -> list[t.Var]:
+    return [variable for variable in variables if len(variable.shape) == rank]
+
+
+def _squares(variables: list[t.Var]) -> list[t.Var]:
+    return [v for v in _ranked(variables, 2) if v.shape[0] == v.shape[1] and not v.family]
+
+
+def _symmetric(variables: list[t.Var]) -> Iterator[_Offer]:
+    squares = _squares(variables)
+    yield from ((t.Is(matrix, "symmetric"),) for matrix in squares)
+    if len(squares) > 1:
+        yield tuple(t.Is(matrix, "symmetric") for matrix in squares)
+    for matrix in squares:
+        yield t.Is(matrix, "symmetric"), _equal(matrix @ matrix, matrix)
+        yield (t.Is(matrix, "diagonal"),)
+
+
+def _unit(variables: list[t.Var]) -> Iterator[_Offer]:
+    for vector in _ranked(variables, 1):
+        yield (_equal(vector @ vector, _ONE),)
+        yield (_equal(_total(vector), _ONE),)
+        yield (_equal(vector @ vector, vector.shape[0]),)
+    index = t.Var("i", kind="index")
+    for family in (matrix for matrix in _ranked(variables, 2) if matrix.family):
+        member = t.Entry(family, (index,))
+        yield (t.ForAll(index, _ONE, family.shape[0], _equal(member @ member, _ONE)),)
+
+
+def _centred(variables: list[t.Var]) -> Iterator[_Offer]:
+    data = [variable for variable in variables if len(variable.shape) < 3]
+    yield from ((_equal(_total(variable), _ZERO),) for variable in data)
+    yield from ((_equal(_total(a), _ZERO), _equal(_total(b), _ZERO)) for a, b in combinations(data, 2))
+
+
+def _orthogonal(variables: list[t.Var]) -> Iterator[_Offer]:
+    """Data are not orthogonal to targets or to weights: a cross term that is lost there is a slip."""
+    matrices, vectors = _ranked(variables, 2), _ranked(variables, 1)
+    for matrix in matrices:
+        yield (_equal(t.Transpose(matrix) @ matrix, t.Identity(matrix.shape[1])),)
+        yield (_equal(matrix @ t.Transpose(matrix), t.Identity(matrix.shape[0])),)
+    yield from ((_equal(u @ v, _ZERO),) for u, v in combinations(vectors, 2) if u.shape == v.shape)
+    for matrix, vector in product(matrices, vectors):
+        fitted = matrix.family or letter_of(matrix.name) in _DATA
+        if matrix.shape[0] == vector.shape[0] and (not fitted or letter_of(vector.name) in ("e", "r", r"\epsilon")):
+            yield (_equal(t.Transpose(matrix) @ vector, _ZERO),)
+
+
+def _commuting(variables: list[t.Var]) -> Iterator[_Offer]:
+    yield from ((_equal(a @ b, b @ a),) for a, b in combinations(_squares(variables), 2) if a.shape == b.shape)
+
+
+_OFFERS = {
+    "symmetric": _symmetric,
+    "centred": _centred,
+    "unit": _unit,
+    "orthogonal": _orthogonal,
+    "commuting": _commuting,
+}
