@@ -119,6 +119,7 @@ def test_the_users_files_are_found_and_hide_nothing(audit, write, files, target)
         ("def fit(:", "mine.py:fit", "SyntaxError"),
         ("raise SystemExit", "mine.py:fit", "__main__"),
         ("import verify; verify.audit_solver('mine.py:fit')", "mine.py:fit", "starts an audit of its own"),
+        ("from sklearn.linear_model import RidgeCV", "mine.py:RidgeCV", "audit the estimator that it tunes"),
         ("fit = 3", "mine.py:fit", "expected a function"),
         ("def fit(data): ...", "mine.py:fit", r"expected f\(K, y, C\)"),
         ("def fit(X, y, C, rounds): ...", "mine.py:fit", "rounds has no default"),

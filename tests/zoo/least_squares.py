@@ -92,6 +92,26 @@ def rank_cut_off(X, y):
     return np.linalg.lstsq(X, y, rcond=1e-4)[0]
 
 
+@planted("least-squares", "problem", "very small features")
+def absolute_cut_off(X, y):
+    U, s, Vt = np.linalg.svd(X, full_matrices=False)
+    keep = s > max(1e-10, 1e-13 * s[0])
+    return Vt[keep].T @ (U[:, keep].T @ y / s[keep])
+
+
+@planted("least-squares", "rounding", "nearly parallel columns")
+def classical_gram_schmidt(X, y):
+    if np.linalg.matrix_rank(X) < X.shape[1]:
+        return scaled_svd_solve(X, y)
+    Q, R = np.zeros(X.shape), np.zeros((X.shape[1], X.shape[1]))
+    for j, column in enumerate(X.T):
+        R[:, j] = Q.T @ column
+        rest = column - Q @ R[:, j]
+        R[j, j] = np.linalg.norm(rest)
+        Q[:, j] = rest / R[j, j]
+    return scipy.linalg.solve_triangular(R, Q.T @ y)
+
+
 @planted("least-squares", "early", "correlated features")
 def thousand_gradient_steps(X, y):
     w, rate = np.zeros(X.shape[1]), 1 / (np.linalg.norm(X, 2) ** 2 or 1)

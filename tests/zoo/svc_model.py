@@ -90,3 +90,13 @@ def cache_slots_collide(K, y, C):
 def feature_blocks_lose_the_tail(X, y, C):
     blocks = [X[:, 16 * k : 16 * k + 16] for k in range(max(1, X.shape[1] // 16))]
     return SecondOrderSMO(sum(block @ block.T for block in blocks), y, C).solve()
+
+
+@planted("svc", "size", "more than 200 points")
+def half_precision_when_large(K, y, C):
+    return SMO(K.astype(np.float16).astype(float) if len(y) > 200 else K, y, C).solve()
+
+
+@planted("svc", "box", "a support vector at C")
+def box_a_thousandth_too_wide(K, y, C):
+    return SecondOrderSMO(K, y, 1.001 * C).solve()

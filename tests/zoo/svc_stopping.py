@@ -77,6 +77,15 @@ def silent_iteration_limit(X, y, C):
     return Limited(X @ X.T, y, C).solve()
 
 
+@planted("svc", "early", "many iterations on few points")
+def hundred_steps_for_each_point(K, y, C):
+    class Limited(SMO):
+        def select(self):
+            return super().select() if self.steps < 100 * len(y) else None
+
+    return Limited(K, y, C).solve()
+
+
 @planted("svc", "early", "many iterations")
 def shrinks_and_never_looks_back(K, y, C):
     class Shrinking(SMO):

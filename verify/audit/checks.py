@@ -22,6 +22,8 @@ _COARSE_KKT = 5e-2
 _COARSE_FIT = 1e-3
 _CUT_OFF = 1e-5
 """Solvers often drop multipliers below this, which disturbs Σαy."""
+_RESOLUTION = 1e-4
+"""First-order QP solvers stop at an absolute error in α, of up to this."""
 _ROUNDINGS = 1000
 """How many times the rounding error of one evaluation an honest solver may pile up."""
 
@@ -95,7 +97,7 @@ def _fits_rounding(problem: LeastSquares, answer: Answer, error: Interval) -> bo
 def _assess_weights(case: Case, answer: Answer, tol: float) -> Assessment:
     certificate = certify_weights(case.problem, answer.w, answer.b, tol)
     message = "no multipliers make (w, b) optimal: the KKT conditions are broken by more than {bound:.3g}"
-    faults = tuple(_beyond("kkt", certificate.kkt, tol, message))
+    faults = () if _is_negligible(case, case.problem.C, tol) else tuple(_beyond("kkt", certificate.kkt, tol, message))
     return Assessment(faults, bool(faults) or certificate.kkt.within(tol), certificate)
 
 
@@ -111,15 +113,49 @@ def _assess_dual(case: Case, answer: Answer, tol: float) -> Assessment:
             break
     if answer.guessed:
         return Assessment((), False, certificate)
-    edge = "[0, C]" if case.kind == "svc" else "[−C, C]"
-    total = "Σαy" if case.kind == "svc" else "Σα"
-    faults = [
-        *_beyond("feasibility", certificate.box, box, f"α leaves {edge} by {{figure:.3g}} of its range"),
-        *_beyond("feasibility", certificate.balance, balance, f"{total} is not zero but {{figure:.3g}} of Σ|α|"),
-    ][:1]
+    # Where the whole box is too small to resolve or to matter, only b can be shown to be wrong.
+    reach = np.abs(np.asarray(answer.alpha)).max(initial=problem.C)
+    if _is_negligible(case, reach, tol) and not (certificate.box.within(box) and certificate.valid_b(tol / 10)):
+        return Assessment((), False, certificate)
+    faults = list(_feasibility_faults(case, answer, certificate, tol, box, balance))[:1]
+    if not faults and certificate.kkt.within(tol) and certificate.box.within(tol):
+        return Assessment(tuple(_weight_faults(case, answer, tol)), True, certificate)
     # An imbalance that is tolerated, such as a cut-off leaves, still shifts every decision value.
-    shift = 2 * abs(problem.coef(answer.alpha).sum()) * problem.largest_kernel / problem.unit * problem.intercept
+    shift = 2 * _imbalance_effect(case, answer)
     return Assessment(tuple(faults or _kkt_faults(certificate, tol, shift)), False, certificate)
+
+
+def _is_negligible(case: Case, size: float, tol: float) -> bool:
+    """Whether a change of this size in every α is below a QP solver's resolution, and hardly moves the function."""
+    return size <= _RESOLUTION and case.n * size * case.problem.largest_kernel <= tol / 10 * case.problem.unit
+
+
+def _imbalance_effect(case: Case, answer: Answer) -> float:
+    problem = case.problem
+    return abs(problem.coef(answer.alpha).sum()) * problem.largest_kernel / problem.unit * problem.intercept
+
+
+def _feasibility_faults(
+    case: Case, answer: Answer, certificate: DualCertificate, tol: float, box: float, balance: float
+) -> Iterator[Fault]:
+    """A slight infeasibility is a fault only if it moves a decision value by a tenth of the tolerance.
+
+    A multiplier just outside the box is optimal for a slightly different C, which does less harm than an imbalance.
+    """
+    problem = case.problem
+    multipliers = problem.multipliers(np.asarray(answer.alpha))
+    outside = problem.constraints.coef(multipliers - multipliers.clip(0, problem.constraints.cap))
+    moved = problem.kernel.expansion(problem.X, problem.X, outside)[0].magnitude.max() / problem.unit
+    is_gross = certificate.box.exceeds(tol) and np.abs(outside).max() > _RESOLUTION
+    if is_gross or moved > tol / 10:
+        edge = "[0, C]" if case.kind == "svc" else "[−C, C]"
+        message = f"α leaves {edge} by {{figure:.3g}} of its range"
+        yield from _beyond("feasibility", certificate.box, max(box, tol / 20), message)
+    if certificate.balance.exceeds(tol) or _imbalance_effect(case, answer) > tol / 10:
+        total = "Σαy" if case.kind == "svc" else "Σα"
+        yield from _beyond(
+            "feasibility", certificate.balance, balance, f"{total} is not zero but {{figure:.3g}} of Σ|α|"
+        )
 
 
 def _kkt_faults(certificate: DualCertificate, tol: float, shift: float) -> Iterator[Fault]:

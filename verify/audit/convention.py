@@ -131,10 +131,12 @@ class Convention:
 
 
 def gram(problem: SVM) -> Any:
-    """Symmetric to the last bit, as a solver may assume."""
-    K = problem.gram()
-    for top in range(0, len(K), _BAND):
+    """Symmetric to the last bit, as a solver may assume. Only the upper half is computed."""
+    X = problem.X
+    K = np.empty((len(X), len(X)))
+    for top in range(0, len(X), _BAND):
         band = slice(top, top + _BAND)
+        K[band, top:] = problem.kernel.gram(X[band], X[top:])
         K[band, :top] = K[:top, band].T
         K[band, band] = np.triu(K[band, band]) + np.triu(K[band, band], 1).T
     return K

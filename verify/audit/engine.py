@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ from verify.parallel import spread
 DEFAULT_SECONDS = 30.0
 _MOST_FINDINGS = 3
 _MOST_EFFORT = 10_000
+_SOLVER_SECONDS = 21.0
+"""Of a default audit; the rest goes on start-up and certificates."""
 _SEARCH_SHARE = 0.8
 """Of a budget; the rest is kept for shrinking."""
 _STATEFUL = "it keeps state between calls: this problem fails after others, and passes as the first in a new process"
@@ -117,13 +120,21 @@ class _Audit:
         """Small well-scaled problems first, since a fault there settles the verdict."""
         stages: list[list[Series]] = [scaled(stage, effort, time_share) for stage in (FIRST, SECOND)]
         done, total = 0, sum(series.count for stage in stages for series in stage)
+        with self._plan.workers.borrow() as worker:
+            worker.left = _SOLVER_SECONDS * max(math.ceil(effort), 1) + worker.spare
+
+        def is_open(_: object = None) -> bool:
+            return not any(trial.case.well_scaled for trial in self._tally.failures)
+
         for stage in filter(None, stages):
-            if any(trial.case.well_scaled for trial in self._tally.failures) or time.time() > self._plan.deadline:
+            if not is_open() or time.time() > self._plan.deadline:
                 break
             self._progress("Trying problems", done, total)
-            for tally, series in zip(spread(self._plan.run, stage), stage, strict=True):
-                self._tally.merge(tally)
-                self._progress("Trying problems", done := done + series.count, total)
+            # Series that were already under way are left out, so that more processes report what one does.
+            for tally, series in zip(spread(self._plan.run, takewhile(is_open, stage)), stage, strict=False):
+                if is_open():
+                    self._tally.merge(tally)
+                    self._progress("Trying problems", done := done + series.count, total)
 
     def report(self) -> SolverReport:
         plan, tally = self._plan, self._tally
@@ -162,7 +173,7 @@ class _Audit:
             if convention.kind == "svc" and not convention.hard_margin:
                 remarks.append("no hard margin was tried, since it was not seen to take C = inf")
         if tally.by_clock:
-            remarks.append("the time limit cut the audit short, so another run may try more problems or fewer")
+            remarks.append("the time limit cut the audit short: the counts are rounded down, and may vary between runs")
         return remarks
 
     def _explain(self) -> list[Finding]:

@@ -29,7 +29,7 @@ def failure_rate(examiner: Examiner, trial: Trial, check: str) -> float | None:
         2 if outcome.status == "died" else min(_REPEATS, max(2, 1_000_000 // (1 + outcome.steps + 50 * trial.case.n)))
     )
     failures, seconds = [True], 0.0
-    while len(failures) <= repeats and seconds < 2:
+    while len(failures) <= repeats and seconds < min(2, max(examiner.worker.left, 0.3)):
         again = examiner.attempt(replace(trial.case, seed=trial.case.seed + len(failures)), _limit_like(trial))
         if again.outcome.status == "cut":
             break
@@ -66,7 +66,7 @@ def finding(examiner: Examiner, trial: Trial, check: str, cause: str | None, rat
         record["queries"] = plain(case.queries)
         answer[method], expected[method] = given, np.where(own > 0, *case.labels[::-1]) if labels else own
     if rate is not None:
-        cause = "; ".join(filter(None, [cause, f"it is random, and fails in about {rate:.0%} of runs"]))
+        cause = "; ".join(filter(None, [cause, f"it is random, and failed in {rate:.0%} of the runs tried"]))
     message = next(fault.message for fault in trial.faults if fault.check == check)
     verdict: Any = "failed" if case.well_scaled else "fragile"
     picture = _picture(trial, right, examiner.tolerance)

@@ -33,13 +33,14 @@ class Series:
     """Tells the series of one name apart, in an audit longer than the default."""
 
 
-FIRST = (Series("small", 390, 4.0e6, 7.0, 0.04),)
+FIRST = (Series("small", 390, 4.0e6, 6.5, 0.04),)
 SECOND = (
-    Series("extreme", 132, 2.0e6, 3.0, 0.04),
-    Series("medium", 50, 2.0e6, 2.5, 0.25),
-    Series("long", 20, 2.5e6, 3.0, 0.2),
-    Series("large", 10, 3.0e6, 3.5, 0.7),
-    Series("bounded", 32, 3.0e6, 1.5, 0.1),
+    Series("extreme", 132, 2.0e6, 2.8, 0.04),
+    Series("medium", 50, 2.0e6, 2.3, 0.25),
+    Series("long", 20, 2.5e6, 2.6, 0.2),
+    Series("large", 11, 3.0e6, 3.5, 0.7),
+    Series("bounded", 32, 3.0e6, 1.3, 0.1),
+    Series("stiff", 12, 1.0e6, 1.0, 0.25),
 )
 
 _ENOUGH_FAULTS = 12
@@ -157,10 +158,14 @@ class _Run:
 
     def over(self, cases: Iterator[Case]) -> Tally:
         tally, time_outs, since_fault = Tally(), Counter[str](), 0
-        for case in cases:
-            if time.time() > self._examiner.deadline or (self.seconds <= 0 and (tally.tried or tally.excused)):
-                tally.by_clock = True
-                break
+        rounded = Tally()
+        for done, case in enumerate(cases):
+            if done.bit_count() == 1:
+                rounded = Tally()
+                rounded.merge(tally)
+            if time.time() > self._examiner.deadline or self._examiner.worker.left <= 0 or (self.seconds <= 0 and done):
+                # Where the clock stops a series varies, but the last power of two before that seldom does.
+                return replace(rounded if rounded.tried and not tally.failures else tally, by_clock=True)
             if time_outs[case.family] >= (1 if self._series.name == "large" else 4):
                 continue
             trial = self._try(case)
@@ -177,20 +182,25 @@ class _Run:
     def _try(self, case: Case) -> Trial:
         series, examiner = self._series, self._examiner
         seconds = min(series.seconds * min(1.0, 4 * series.share), max(self.seconds, series.seconds / 8))
+        seconds = min(seconds, max(examiner.worker.left, series.seconds / 8))
         overhead = examiner.worker.overhead
         trial = examiner.attempt(case, examiner.limit(seconds, series.steps * series.share))
         self._charge(trial)
         if trial.excuse == UNFINISHED and trial.outcome.status == "expired" and self._second_chances:
-            like = [seconds for n, seconds in self._times if n >= case.n / 2.2]
-            if like or not self._times:
-                first, trial = trial, examiner.insist(trial, median(like) if like else None)
-                if trial is not first:
-                    self._second_chances -= 1
-                    self._charge(trial)
+            first, trial = trial, examiner.insist(trial, self._usual(case.n))
+            if trial is not first:
+                self._second_chances -= 1
+                self._charge(trial)
         if trial.outcome.status == "done":
             self._times.append((case.n, trial.outcome.seconds))
         self.seconds -= examiner.worker.overhead - overhead
         return trial
+
+    def _usual(self, size: int) -> float | None:
+        """The seconds of problems of about this size, or else of smaller ones, scaled as a factorisation's are."""
+        like = [seconds for n, seconds in self._times if n >= size / 2.2]
+        like = like or [seconds * (size / n) ** 3 for n, seconds in self._times]
+        return median(like) if like else None
 
     def _charge(self, trial: Trial) -> None:
         self._steps -= trial.outcome.steps

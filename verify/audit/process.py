@@ -86,6 +86,8 @@ class Worker:
         """Seconds spent on starting the process again."""
         self.spare = 0.0
         """Seconds that the work done here so far was allowed and did not use."""
+        self.left = math.inf
+        """Seconds of the candidate's time that remain for the whole audit."""
 
     def start(self, ship: bool = False) -> dict[str, Any]:
         """Load the candidate, and return its description. With `ship`, its source files too."""
@@ -116,10 +118,14 @@ class Worker:
     def call(self, request: dict[str, Any], limit: Limit) -> Outcome:
         if time.time() >= limit.deadline:
             return Outcome("cut")
+        restart = 0.0
         if self._process is None:
             self.start()
-            self.overhead += _usage(self._monitor)[0]
-        return Outcome(**self._ask(request | {"steps": limit.steps}, limit, SETUP_SECONDS))
+            restart = _usage(self._monitor)[0]
+        outcome = Outcome(**self._ask(request | {"steps": limit.steps}, limit, SETUP_SECONDS))
+        self.overhead += restart
+        self.left -= restart + outcome.seconds
+        return outcome
 
     def _ask(self, request: dict[str, Any], limit: Limit, patience: float) -> dict[str, Any]:
         process = self._process
@@ -140,20 +146,23 @@ class Worker:
     def _wait(self, process: subprocess.Popen[bytes], limit: Limit, patience: float) -> dict[str, Any]:
         pause, asleep, used, excused = 0.002, 0.0, 0.0, 0.0
         first: tuple[float, float] | None = None
+        idle, polled = False, time.monotonic()
         while True:
             try:
                 reply = self._replies.get(timeout=pause)
             except queue.Empty:
                 reply = {"status": "running"}
+            # It is taken to have stayed as it was last seen. A long delay is this process's own, on a busy machine.
+            asleep += idle * min(time.monotonic() - polled, 2 * pause)
+            polled = time.monotonic()
             if reply["status"] == "closed" or (reply["status"] == "running" and process.poll() is not None):
                 return {"status": "died", "error": _how_it_ended(process), "seconds": used - excused}
             if reply["status"] not in ("running", "setting up"):
-                return reply | {"seconds": max(max(reply.get("seconds", 0.0), asleep) - excused, 0.0)}
+                return reply | {"seconds": max(reply.get("seconds", 0.0) + asleep - excused, 0.0)}
             try:
                 cpu, memory, idle = _usage(self._monitor, closely=asleep > _NAP)
             except psutil.Error:
                 continue
-            asleep += pause * idle
             first = first or (cpu, memory)
             used = max(used, cpu - first[0], asleep)
             if reply["status"] == "setting up":

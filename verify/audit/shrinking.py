@@ -13,7 +13,7 @@ from verify.audit.domain import Domain
 from verify.audit.families.least_squares import is_solvable
 from verify.audit.families.svm import is_well_posed
 from verify.audit.process import Limit
-from verify.audit.trials import Examiner, Trial
+from verify.audit.trials import PATIENCE, Examiner, Trial
 from verify.errors import InputError
 from verify.problems import SVM, SVR, Kernel
 
@@ -63,7 +63,9 @@ class _Shrinker:
         self.best = failure
         self._examiner, self._check, self._domain = examiner, check, domain
         self._least = min([_CLEAR] + [fault.excess for fault in failure.faults if fault.check == check])
-        self._trials, self._steps, self._seconds = _TRIALS * share, _STEPS * share, _SECONDS * share
+        self._trials, self._steps = _TRIALS * share, _STEPS * share
+        # A hang must be shown again afterwards.
+        self._seconds = min(_SECONDS * share, examiner.worker.left - PATIENCE * (check == "terminates"))
         self._seen: set[bytes] = set()
         usual = examiner.convention
         if check == "terminates":

@@ -79,6 +79,11 @@ class Signature:
         signature = Signature(label, **fields)
         if "y" not in signature.roles or not {"X", "K"} & set(signature.roles):
             raise signature.refusal("its parameters do not name the data")
+        if signature.scikit_learn and any(p.name == "cv" for p in parameters):
+            raise InputError(
+                f"{label} is a search that chooses its own parameters, so it cannot be set a problem; "
+                "audit the estimator that it tunes, such as solvers:SVC for solvers:SVCCV"
+            )
         for p in parameters:
             if (p.name in _FOREIGN and signature.scikit_learn) or p.default not in _NEUTRAL.get(p.name, (p.default,)):
                 raise InputError(f"{label} has the parameter {p.name}, so it solves none of {', '.join(KINDS)}")

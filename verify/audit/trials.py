@@ -28,6 +28,8 @@ MOST_PATIENCE = 12.0
 _HARD = 8000
 """Beyond this many steps of textbook SMO, a cap on iterations is no fault."""
 _B_ONLY = 5e-3
+_SLIGHT = 20
+"""Times the infeasibility that is allowed."""
 _LONG_RUN = 50_000
 _GAVE_UP = re.compile(r"converge|max\w*[ _]?(number of )?iter|iteration limit|solver\b.*fail|inaccurate", re.IGNORECASE)
 _BREAKDOWNS = ("LinAlgError", "ArithmeticError", "ValueError: domain error")
@@ -83,7 +85,7 @@ class Examiner:
         """Run an easy case again, for far longer than the `usual` seconds of its like, to show that it hangs."""
         case = unfinished.case
         seconds = MOST_PATIENCE if usual is None else max(PATIENCE, usual * (50 if case.n <= 8 else 200))
-        if seconds > MOST_PATIENCE or not is_easy(case):
+        if seconds > min(MOST_PATIENCE, self.worker.left) or not is_easy(case):
             return unfinished
         trial = self.attempt(case, Limit(seconds))
         if trial.outcome.status != "expired":
@@ -169,8 +171,11 @@ def _ran_out_of_iterations(trial: Trial, usual_steps: int) -> bool:
     case, outcome, check = trial.case, trial.outcome, trial.faults[0].check
     if _admits_it(case, outcome.warnings):
         return True
-    if isinstance(case.problem, LeastSquares) or check == "weights" or (check != "kkt" and case.well_scaled):
+    if isinstance(case.problem, LeastSquares) or check == "weights":
         return False
+    if check != "kkt" and case.well_scaled:
+        # A first-order method nears the feasible set from outside, and a fault in the box shows on easy problems too.
+        return trial.faults[0].excess <= _SLIGHT and not is_easy(case)
     if trial.only_b_is_wrong:
         return _is_hard(case)
     ran_long = outcome.steps >= min(_LONG_RUN, 3 * usual_steps or _LONG_RUN)

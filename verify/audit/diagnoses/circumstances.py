@@ -69,7 +69,8 @@ def circumstance(shrunk: Trial, failures: list[Trial], judged: int, seen: Counte
         return None
     if case.n > 40:
         return f"it fails only at larger n: no failing problem was found with fewer than {case.n} points"
-    if (d := case.problem.X.shape[1]) > 8:
+    # Shrinking may have stopped short, so many features say little beside many points.
+    if (d := case.problem.X.shape[1]) > (8 if case.n <= 20 else 20):
         return f"it fails only at larger d: no failing problem was found with fewer than {d} features"
     shared = [trait for trait in traits(shrunk) if all(trait in traits(failure) for failure in failures)]
     # The shrunk case is one more piece of evidence, since shrinking tried to remove each trait.

@@ -42,8 +42,8 @@ def _lost_precision(precision: str, first: Trial) -> str:
     if is_rank_deficient(problem) and not problem.penalty:
         return "X is rank-deficient, so XᵀX is singular, and the error is what solving the normal equations then gives"
     return (
-        f"the error is of the size that forming the normal equations XᵀX gives, "
-        f"which squares the condition number {condition(problem):.1g}"
+        f"the error is of the size that the normal equations XᵀX or classical Gram–Schmidt give, "
+        f"which square the condition number {condition(problem):.1g}"
     )
 
 
@@ -133,9 +133,18 @@ def _on_rows(rows: slice, problem: LeastSquares, given: Array) -> Array:
     return _minimiser(replace(problem, X=problem.X[rows], y=problem.y[rows]))
 
 
+def _on_distinct_rows(problem: LeastSquares, given: Array) -> Array:
+    rows = np.unique(np.column_stack([problem.X, problem.y]), axis=0)
+    return _minimiser(replace(problem, X=rows[:, :-1], y=rows[:, -1]))
+
+
 def _without_zero_columns(problem: LeastSquares, given: Array) -> Array:
     X = design(problem) * (given[: problem.features] != 0)
     return _minimiser(replace(problem, X=X, degree=None))
+
+
+def _small_entries_zeroed(w: Array, given: Array) -> Array:
+    return np.where(np.abs(w) <= np.abs(w[given == 0]).max(), 0.0, w)
 
 
 def _standardised(problem: LeastSquares, given: Array) -> Array:
@@ -169,8 +178,9 @@ def _methods(trials: list[Trial]) -> Iterator[tuple[str, Method]]:
         yield "an intercept is fitted and then dropped", lambda p, w: _minimiser(replace(p, intercept=True))[:-1]
         yield "y is centred", lambda p, w: _minimiser(replace(p, y=p.y - p.y.mean()))
     ratio = _nearest_truncation(problem, given)[0]
+    dropped = f"a singular value of {ratio:.1g} times the largest, which is {ratio**2:.1g} in XᵀX"
     yield (
-        f"a rank cut-off drops a singular value of {ratio:.1g} times the largest, which is {ratio**2:.1g} in XᵀX",
+        f"a rank cut-off drops {dropped if ratio < 1 else 'even the largest singular value'}",
         lambda p, w: _nearest_truncation(p, w)[1],
     )
     # In one dimension some penalty explains any w that is too small, so that is no test.
@@ -189,11 +199,13 @@ def _methods(trials: list[Trial]) -> Iterator[tuple[str, Method]]:
     yield "the last row is ignored", partial(_on_rows, slice(-1))
     yield "the first row is ignored", partial(_on_rows, slice(1, None))
     yield f"only the first {first.case.n - 1} rows are used", partial(_on_rows, slice(first.case.n - 1))
+    yield "rows that occur twice are counted once", _on_distinct_rows
     yield "a column that it needs is dropped", _without_zero_columns
     yield "X is rounded to float32", lambda p, w: _minimiser(replace(p, X=p.X.astype(np.float32)))
     yield "X is cut to whole numbers", lambda p, w: _minimiser(replace(p, X=np.trunc(p.X)))
     yield "w is cut to whole numbers", lambda p, w: np.trunc(_minimiser(p))
     yield "w is in reverse order", lambda p, w: _minimiser(p)[::-1]
     yield "w has the opposite sign", lambda p, w: -_minimiser(p)
+    yield "small entries of w are set to zero", lambda p, w: _small_entries_zeroed(_minimiser(p), w)
     for places in range(1, 9):
         yield f"w is rounded to {places} decimals", partial(lambda k, p, w: _minimiser(p).round(k), places)

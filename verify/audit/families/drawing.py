@@ -33,7 +33,7 @@ class Scope:
 class Family:
     name: str
     series: str
-    """The part of an audit that it belongs to: small, medium, long, large, bounded or extreme."""
+    """The part of an audit that it belongs to: small, medium, long, stiff, large, bounded or extreme."""
     build: Callable[["Draw"], Case | None]
     n: tuple[int, int] = (4, 16)
     d: tuple[int, int] = (1, 4)

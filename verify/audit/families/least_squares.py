@@ -62,6 +62,11 @@ def _with_spectrum(low: float, high: float, draw: Draw, n: int, d: int) -> Array
     return np.sqrt(n) * left * np.geomspace(1, 1 / draw.round_number(low, high), rank) @ right.T
 
 
+def nearly_parallel(draw: Draw, n: int, d: int) -> Array:
+    """One large singular value and several tiny ones, where classical Gram–Schmidt loses all orthogonality."""
+    return draw.rng.normal(size=(n, 1)) + draw.rng.normal(size=(n, d)) / draw.round_number(5e7, 3e8)
+
+
 def _targets(draw: Draw, problem: LeastSquares, noise: float) -> Array:
     """An equal share along every direction of the columns' span, so that losing a weak one shows."""
     X = design(problem)
@@ -120,8 +125,8 @@ def _offset(draw: Draw, problem: LeastSquares) -> LeastSquares:
     return replace(problem, X=X)
 
 
-def _scaled_targets(draw: Draw, problem: LeastSquares) -> LeastSquares:
-    return replace(problem, y=problem.y * draw.pick((1e-6, 1e-4, 1e4, 1e8)))
+def _scaled_targets(scales: tuple[float, ...], draw: Draw, problem: LeastSquares) -> LeastSquares:
+    return replace(problem, y=problem.y * draw.pick(scales))
 
 
 def _extreme_penalty(draw: Draw, problem: LeastSquares) -> LeastSquares:
@@ -134,7 +139,7 @@ def _family(name: str, series: str, columns: Design, n: tuple = (5, 16), d: tupl
     return Family(name, series, partial(_build, columns=columns, **how), n, d)
 
 
-FAMILIES = (
+_SHARED = (
     _family("tiny", "small", gaussian, (1, 3), (1, 2)),
     _family("gaussian", "small", gaussian, (6, 20), (1, 5)),
     _family("integer grid", "small", grid, (2, 8), (1, 3)),
@@ -164,6 +169,13 @@ FAMILIES = (
     _family("small features", "extreme", gaussian, distort=partial(_scaled, (1e-3, 1e-5, 1e-7))),
     _family("large features", "extreme", gaussian, distort=partial(_scaled, (1e4, 1e6, 1e8))),
     _family("offset", "extreme", gaussian, distort=_offset),
-    _family("scaled targets", "extreme", gaussian, distort=_scaled_targets),
+    _family("scaled targets", "extreme", gaussian, distort=partial(_scaled_targets, (1e-6, 1e-4, 1e4, 1e8))),
 )
-RIDGE_FAMILIES = (*FAMILIES, _family("extreme penalty", "extreme", gaussian, distort=_extreme_penalty))
+FAMILIES = (
+    *_SHARED,
+    _family("ill conditioned", "extreme", nearly_parallel, (8, 16), (3, 5)),
+    # Other units change nothing for a method without an absolute threshold.
+    _family("small features", "extreme", gaussian, distort=partial(_scaled, (1e-9, 1e-11))),
+    _family("scaled targets", "extreme", gaussian, distort=partial(_scaled_targets, (1e-9, 1e-11))),
+)
+RIDGE_FAMILIES = (*_SHARED, _family("extreme penalty", "extreme", gaussian, distort=_extreme_penalty))

@@ -107,6 +107,12 @@ def noisy(draw: Draw, n: int, d: int) -> Points:
     return draw.rng.normal(size=(n, d)) + draw.pick((0.3, 0.7)) * y[:, None] / math.sqrt(d), y
 
 
+def off_centre(draw: Draw, n: int, d: int) -> Points:
+    """SMO takes the same steps as at the origin, but the kernel's values are larger, so rounding them shows."""
+    X, y = noisy(draw, n, d)
+    return X + 7 / math.sqrt(d), y
+
+
 def _kernel(draw: Draw, d: int, among: tuple[str, ...]) -> Kernel | None:
     scope = draw.scope
     names = [name for name in scope.kernels if name in scope.domain.kernel]
@@ -277,12 +283,18 @@ def families(kind: str) -> tuple[Family, ...]:
     )
     # Cheap, and the last violating pair is one in a thousand, which a solver that picks partners at random misses.
     bounded = _family("no free support vector", "bounded", balanced, (36, 64), C=(0.02, 0.1), kernels=_MAIN)
+    linear = _MAIN[:1]
+    last = (
+        bounded,
+        _family("many iterations", "stiff", noisy, (7, 14), (2, 4), C=(100, 1000), stiffness=2000, kernels=linear),
+        _family("large", "large", off_centre, (265, 290), (3, 5), C=(0.3, 0.5), stiffness=60, kernels=linear),
+    )
     if kind == "svr":
         return (
             *shared,
             _family("inside the tube", "small", gaussian, (2, 10), distort=_inside_tube),
             extreme("offset targets", points=gaussian, distort=_far_targets, **_MILD),
-            bounded,
+            *last,
         )
     return (
         *shared,
@@ -290,5 +302,5 @@ def families(kind: str) -> tuple[Family, ...]:
         _family("medium", "medium", separable, (21, 70), (2, 12), C=(1, 100), stiffness=2000),
         extreme("large C", points=separable, C=(2e3, 2e4), stiffness=1e7, kernels=_MAIN),
         extreme("large features", points=separable, distort=partial(_scaled, (30.0, 300.0)), C=(1, 1), kernels=_MAIN),
-        bounded,
+        *last,
     )
