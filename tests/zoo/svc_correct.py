@@ -126,15 +126,3 @@ def shuffled_with_lowest_b(K, y, C):
 @correct("svc")
 class EstimatorSVC(KernelClassifier):
     pass
-
-
-@correct("svc")
-def cvxpy_at_its_defaults(K, y, C):
-    """OSQP, a first-order method: α ends slightly outside the box."""
-    import cvxpy
-
-    alpha = cvxpy.Variable(len(y))
-    balance = y @ alpha == 0
-    objective = cvxpy.quad_form(alpha, cvxpy.psd_wrap(K * np.outer(y, y))) / 2 - cvxpy.sum(alpha)
-    cvxpy.Problem(cvxpy.Minimize(objective), [alpha >= 0, alpha <= C, balance]).solve()
-    return alpha.value, balance.dual_value

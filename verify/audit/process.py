@@ -20,6 +20,7 @@ import numpy as np
 import psutil
 
 from verify.audit.targets import Target, as_target
+from verify.audit.worker import messages
 from verify.errors import InputError
 
 LOAD_SECONDS = 20.0
@@ -133,8 +134,7 @@ class Worker:
             raise InputError("the audit has ended")
         try:
             with contextlib.suppress(OSError):
-                pickle.dump(request, process.stdin, pickle.HIGHEST_PROTOCOL)
-                process.stdin.flush()
+                messages.write(request, process.stdin)
             reply = self._wait(process, limit, patience)
         except BaseException:
             self.kill()

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from verify.audit.worker import calls, loading
+from verify.audit.worker import calls, loading, messages
 from verify.audit.worker.meter import is_setting_up
 
 HEARTBEAT = 0.1
@@ -34,11 +34,11 @@ def main() -> None:
     threading.Thread(target=_watch, args=(send, os.getppid()), daemon=True).start()
     calls.take_over_entropy()
     try:
-        candidate, reply = _load(pickle.load(requests))
+        candidate, reply = _load(messages.read(requests))
         send(reply)
         home = loading.home(candidate)
         while True:
-            send(calls.answer(candidate, pickle.load(requests), home))
+            send(calls.answer(candidate, messages.read(requests), home))
     finally:
         _end()
 
