@@ -87,6 +87,33 @@ CASES = {
         "conditional",
     ),
     "a step length is no label": (r"$$t\|Ag\|^2 - \|g\|^2 = 0 \Rightarrow t = \|Ag\|^2 / \|g\|^2$$", "refuted"),
+    "numbered definitions stand side by side": (
+        r"Let $k_1(x,z) = xz$ and $k_2(x,z) = x + z$. $$k_1(a,b) + k_2(a,b) = ab + a + b$$",
+        "proved",
+    ),
+    "a reason between two displays": (
+        r"$$(a + c)^2 = a^2 + 2ac + c^2$$ Since $c = 0$, $$= a^2$$",
+        "proved assumed proved",
+    ),
+    "a set": (r"$D = \{(x_1, y_1), (x_2, y_2), \cdots, (x_N, y_N)\}$", "assumed"),
+    "a label left off": (r"$$L_{ridge}(w) = w^Tw$$ $$\nabla_w L = 2w$$", "proved"),
+    "a Hilbert space": (r"$$\|\phi(x)\|^2_{\mathcal H} = \langle\phi(x), \phi(x)\rangle_{\mathcal H}$$", "proved"),
+    "the norm of a scalar": (r"$$\|w^Tu - w^Tv\|^2 = w^T(u - v)(u - v)^Tw$$", "conditional"),
+    "samples stacked in an unsaid way": (
+        r"$$h(x) = e^{w^Tx}$$ $$g = \sum_{i=1}^m c^{(i)}h(x^{(i)}) = c^Th(x)$$",
+        "unread",
+    ),
+    "an evaluation is a claim": (r"$$J(a) = (a - c)^2 + a^2$$ $$a^* = c/2$$ $$J(a^*) = c^2$$", "refuted"),
+    "a display after its definition": (r"It is $L(u) = u^Tu$, with $$\nabla_u L = u$$", "refuted"),
+    "a wrong sign in a substituted solution": (
+        r"$$L = \frac12 w^Tw - (a - c)w^Tz$$ $$\nabla_w L = w - (a - c)z = 0$$ $$f(x) = w^Tx = (a + c)z^Tx$$",
+        "refuted",
+    ),
+    "sigma in the cross-entropy": (
+        r"$$a = \sigma(wx + b)$$ $$L = -y\log a - (1-y)\log(1-a)$$ $$\frac{\partial L}{\partial b} = y - a$$",
+        "refuted",
+    ),
+    "typed labels": (r"$$a_1^{new,unc} = b$$ $$a_1^{new,unc} + b = 2b \quad (*1)$$", "assumed proved"),
     "a lost backslash": (r"$$y = x^T mathbf{q}$$", "unread"),
     "formulas in backticks": (r"We have `$$\|x\|^2 = x^Tx$$`", "proved"),
     "typed dots in a matrix": (

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 
 from verify.notes.definitions import is_numeric
 from verify.notes.notation.atoms import Atom, integer, names
 from verify.notes.notation.derivatives import has_derivative, variables_of
 from verify.notes.scope import Condition, Holds, Scope
-from verify.notes.wording.hints import Hint, hints_around, hints_in, is_foreign
+from verify.notes.wording.hints import ONE_SAMPLE, Hint, hints_around, hints_in, is_foreign
 from verify.notes.wording.sentences import Mention, Sentence
 
 _MOST_PREMISES = 4
@@ -25,6 +25,10 @@ class Backdrop:
     """The equations in the running text just after the step."""
     levels: Mapping[str, Sequence[Holds]] = field(default_factory=dict, compare=False)
     """For each symbol, the equations anywhere on the page that hold something constant, as wᵀw = 1 does."""
+    one_sample: bool = False
+    """Whether the words may narrow a sum to one of its terms."""
+    variables: frozenset[str] = frozenset()
+    """The symbols in which the page differentiates anywhere."""
 
     def premises(self, condition: Condition, scope: Scope, everywhere: bool) -> Iterator[Holds]:
         """The equations that speak of the step's own symbols only, and of no variable of its derivatives."""
@@ -42,11 +46,13 @@ class Backdrop:
 
 class Backdrops:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
-        self._next = {id(first): second for first, second in zip(sentences, sentences[1:], strict=False)}
+        self._next = {id(first): second for first, second in pairwise(sentences)}
         self._levels: dict[str, list[Holds]] = defaultdict(list)
         for level in dict.fromkeys(filter(_is_level, _equations([m for one in sentences for m in one.mentions]))):
             for name in names(level.left):
                 self._levels[name].append(level)
+        trees = (x.tree for one in sentences for m in one.mentions for c in m.statement.chains for x in c.sides)
+        self._variables = frozenset(atom.name for tree in trees for atom in variables_of(tree))
         self.reset()
 
     def reset(self) -> None:
@@ -69,7 +75,9 @@ class Backdrops:
         near = hints_around(lead, " ".join((*tails, words))) | (self._heard if self._foreign else frozenset())
         inline = [other for other in later if not other.formula.display and other.role not in ("follows", "case")]
         reasons = tuple(holds for holds in _equations(inline) if _is_level(holds) or not is_numeric(holds.right))
-        return Backdrop(near, self._heard, reasons if mention.formula.display else (), self._levels)
+        reasons = reasons if mention.formula.display else ()
+        one_sample = bool(ONE_SAMPLE.search(f"{lead} {mention.tail}"))
+        return Backdrop(near, self._heard, reasons, self._levels, one_sample, self._variables)
 
 
 def _equations(mentions: Sequence[Mention]) -> Iterator[Holds]:

@@ -105,6 +105,16 @@ def is_numeric(tree: s.Node) -> bool:
     return not atoms(tree) and not any(isinstance(node, s.Unreadable) for node in walk(tree))
 
 
+def is_set(tree: s.Node) -> bool:
+    """{x₁, …, xₙ}, {(xᵢ, yᵢ)}ᵢ or {x : …}; other braces only group."""
+    while isinstance(tree, s.Script):
+        tree = tree.base
+    if not isinstance(tree, s.Bracket) or tree.open != "{" or not tree.items:
+        return False
+    first = tree.items[0]
+    return len(tree.items) > 1 or isinstance(first, Run) or (isinstance(first, s.Bracket) and len(first.items) > 1)
+
+
 def is_unknown(atom: Atom, scope: Scope) -> bool:
     """Whether w = … solves for w, which earlier definitions go on treating as a free variable."""
     if letter_of(atom.name) not in _UNKNOWNS and not (atom.name == "x" and "x" in scope.variables):
@@ -121,7 +131,7 @@ def is_model(definition: Definition, tree: s.Node) -> bool:
     inside = names(definition.body) - set("ijkn") - _NOISE
     sums = (node for node in walk(tree) if isinstance(node, s.Sum))
     against = (n for n in sums if any(getattr(unraised(x)[0], "name", "") == definition.head.name for _, x in n.terms))
-    return any(len(inside & names(node)) >= min(2, len(inside)) for node in against)
+    return any(is_noisy(definition) or len(inside & names(node)) >= min(2, len(inside)) for node in against)
 
 
 def is_noisy(definition: Definition) -> bool:

@@ -9,7 +9,7 @@ from verify.notes.declarations import Declared, declared_by, index_ranges
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
 from verify.notes.judging.excuses import Stance
-from verify.notes.judging.verdicts import Judge, noted
+from verify.notes.judging.verdicts import Judge, internal, noted
 from verify.notes.notation.atoms import Atom, items, names
 from verify.notes.scope import Has, Scope
 from verify.notes.sources.document import Document, Formula
@@ -84,7 +84,7 @@ class Page:
                 self._take(one, sentence)
         main = next((k for k, m in enumerate(rest) if m.is_relation and (m.formula.display or not m.role)), len(rest))
         early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and not m.inherited]
-        early = [m for m in early if _qualifies(m, rest)]
+        early = [m for m in early if _qualifies(m, rest) and (rest[main].formula.display or not m.formula.display)]
         for mention in (*rest[:main], *early, *(m for m in rest[main:] if not any(m is e for e in early))):
             self._record(mention, self._steps_of(mention, sentence))
         for one in concluded:
@@ -100,7 +100,11 @@ class Page:
             self._ignoring = False
         if mention.formula is self._ignored:
             return self._each_sign(mention, "unread", "the page asks that this formula be left unchecked")
-        return self.statements.steps(mention, self._context(mention, sentence))
+        try:
+            return self.statements.steps(mention, self._context(mention, sentence))
+        except Exception as error:  # A fault of ours in one formula must not cost the author the rest of the page.
+            self.scope.doubt(names(*(side.tree for side in mention.chain.sides)), defining=True)
+            return self._each_sign(mention, "unread", internal(error).step.message)
 
     def _record(self, mention: Mention, steps: list[Step]) -> None:
         self._steps += [(mention.order, step) for step in steps]
@@ -128,6 +132,7 @@ class Page:
         named = (m.chain.sides[0].tree for m in sentence.mentions if m.order < mention.order and not m.is_relation)
         symbols = tuple(item for tree in named for item in items(tree) if isinstance(item, Atom))
         hedged = bool(cues.HEDGE.search(f"{lead} {mention.tail}"))
+        hedged |= sentence.asks and role != "goal" and not re.search(r"\b(?:why|how)\b", sentence.words, re.I)
         if hedged and role == "assume" and re.search(r"\bwrite\W*$", lead):  # "It is tempting to write"
             role = ""
         insists = role == "follows" and not hedged and _insists(mention.gap, sentence)

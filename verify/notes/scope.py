@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from verify.notes.notation.atoms import Atom, Key, Run, letter_of, names, walk
+from verify.notes.notation.atoms import Atom, Key, Run, integer, letter_of, names, walk
 from verify.notes.notation.conventions import Conventions
 from verify.notes.syntax import tree as s
 from verify.terms import Quality, Term
@@ -14,8 +14,12 @@ from verify.terms import Quality, Term
 Span = tuple[s.Node, s.Node]
 """The first and the last value of an index."""
 
+Slot = tuple[Key, bool, tuple[int | None, ...]]
+"""What a definition defines: a symbol, as a function or not, with the numbers among its indices. So k₁ is not k₂."""
+
 _FACTS_FOR_A_NAME = 10
 _MOST_FACTS = 24
+_MOST_SUPERSEDED = 4
 _OBJECTIVES = {"J", "L", "E", r"\mathcal{L}", r"\mathcal{J}", r"\ell", r"\mathrm{RSS}", r"\mathrm{SSE}"}
 
 
@@ -86,6 +90,10 @@ class Definition:
     body: s.Node
     firm: bool = False
 
+    @property
+    def slot(self) -> Slot:
+        return self.head.key, self.parameters is not None, tuple(map(integer, self.head.indices))
+
 
 @dataclass(eq=False)
 class Fact:
@@ -130,7 +138,9 @@ class Scope:
     def reset(self) -> None:
         """Forget all that was declared, defined and assumed."""
         self.declarations: dict[str, dict[Key, Declaration]] = defaultdict(dict)
-        self.definitions: dict[str, dict[tuple[Key, bool], Definition]] = defaultdict(dict)
+        self.definitions: dict[str, dict[Slot, Definition]] = defaultdict(dict)
+        self.superseded: dict[str, list[Definition]] = defaultdict(list)
+        """Earlier definitions, the latest first."""
         self.results: dict[str, tuple[s.Node, ...]] = {}
         """The declared shape of a function's value."""
         self.spans: dict[str, Span] = {}
@@ -161,19 +171,17 @@ class Scope:
         self.declarations[name][key] = declaration
         if older is not None and older.section != self.section:
             self.retire(fact for fact in self._facts[name] if fact.section != self.section)
-            self.definitions[name].pop((key, False), None)
+            self.undefine(declaration.atom, functions=False)
 
     def declaration(self, atom: Atom) -> Declaration | None:
         return self.declarations[atom.name].get(atom.key)
 
     def define(self, definition: Definition) -> None:
-        name, slot = definition.head.name, (definition.head.key, definition.parameters is not None)
-        older = [known for known in self.definitions[name] if known[0] == slot[0]]
-        if older:
+        name = definition.head.name
+        if older := self.undefine(definition.head):
             self.retire(self._facts[name])
-        for known in older:
-            del self.definitions[name][known]
-        self.definitions[name][slot] = definition
+            self.superseded[name] = [*older, *self.superseded[name]][:_MOST_SUPERSEDED]
+        self.definitions[name][definition.slot] = definition
         self.doubts.pop(name, None)
         if not definition.head.indices and letter_of(name) in _OBJECTIVES:
             self.objective = definition
@@ -181,18 +189,20 @@ class Scope:
         self.seen |= names(definition.body) | {name}
 
     @contextmanager
-    def supposing(self, definition: Definition) -> Iterator[None]:
-        """Put a definition in the place of the one in force, for a while."""
-        known, slot = self.definitions[definition.head.name], (definition.head.key, definition.parameters is not None)
-        before, known[slot] = known[slot], definition
+    def supposing(self, name: str, *definitions: Definition) -> Iterator[None]:
+        """For a while, put other definitions of a symbol in the place of those in force; or, with none, set it free."""
+        before = self.definitions[name]
+        self.definitions[name] = before | {d.slot: d for d in definitions} if definitions else {}
         try:
             yield
         finally:
-            known[slot] = before
+            self.definitions[name] = before
 
-    def undefine(self, head: Atom) -> None:
-        for called in (False, True):
-            self.definitions[head.name].pop((head.key, called), None)
+    def undefine(self, head: Atom, functions: bool = True) -> list[Definition]:
+        """Remove the definitions that cover the symbol or that it covers, and return them."""
+        known = self.definitions[head.name]
+        same = [d for d in known.values() if d.head.key == head.key and (functions or d.parameters is None)]
+        return [known.pop(d.slot) for d in same if _matches(d.head, head) or _matches(head, d.head)]
 
     def loosen(self, loosened: Iterable[str]) -> None:
         """Forget the stated shapes of these symbols, so that one clash among them is reported once."""
@@ -204,10 +214,8 @@ class Scope:
 
     def definition(self, atom: Atom, called: bool | None = None) -> Definition | None:
         """The definition of a symbol: as a function, as a value, or (for `None`) as either."""
-        known = self.definitions[atom.name]
-        found = [known.get((atom.key, kind)) for kind in (False, True) if called in (None, kind)]
-        matching = (d for d in found if d is not None and _matches(d.head, atom))
-        return next(matching, None)
+        found = (d for d in self.definitions[atom.name].values() if called in (None, d.parameters is not None))
+        return next((d for d in found if d.head.key == atom.key and _matches(d.head, atom)), None)
 
     def unfolded(self, trees: Iterable[s.Node]) -> list[s.Node]:
         """The trees, and the bodies of all definitions that they use, directly or not."""

@@ -66,6 +66,10 @@ class Sampler:
         match prop:
             case t.OneOf(term, values):
                 self._labels[_owner(term)] = draws.among(*(fmpq(v.numerator, v.denominator) for v in values))
+            case t.Relation("=", t.MatMul(first, second), t.Identity()):
+                for matrix, other in ((first, second), (second, first)):
+                    if isinstance(matrix, t.Var) and other == t.Transpose(matrix):
+                        self._qualities[matrix].add("orthonormal")
             case t.Is(t.Var() as matrix, quality):
                 self._qualities[matrix].add(quality)
             case t.Relation("<" | "<=", t.Num(bound) | t.Fill(t.Num(bound)), term) if bound >= 0:
@@ -127,6 +131,8 @@ class Sampler:
             style = draws.gram(style, definite="definite" in qualities)
         elif "symmetric" in qualities:
             style = draws.symmetric(style)
+        elif "orthonormal" in qualities:
+            style = draws.orthonormal
         value = self._labels.get(variable, style)(random, self.evaluator.lengths(variable.shape, point))
         if variable in self._labels and variable.shape and random.random() < 0.1:
             # An assumption may speak of some entries only. Where it speaks of all, the mending draws again.

@@ -19,6 +19,7 @@ from verify.notes.notation.atoms import (
     atoms,
     call_at,
     factors,
+    letter_of,
     names,
     product,
     raise_to,
@@ -106,6 +107,7 @@ def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
     if not operator.variables:
         raise Unread("the variable of a derivative is not understood")
     variables = [node or _implied_variable(r, operand) for node in operator.variables]
+    operand = (_unabridged(r, operand[0]), *operand[1:])
     body, arguments = _in_own_variables(r, operand, variables, None in operator.variables)
     first = unraised(variables[0])[0]
     if isinstance(body, Atom) and isinstance(first, Atom) and body.name != first.name and body.name not in r.arguments:
@@ -121,6 +123,17 @@ def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
 
     with r.binding(arguments=arguments):
         return taken(variables)
+
+
+def _unabridged(r: Reader, node: s.Node) -> s.Node:
+    """An undefined L is short for the latest objective, if that is L with a label."""
+    latest = r.scope.objective
+    if not isinstance(node, Atom) or node.indices or latest is None or r.scope.definitions[node.name]:
+        return node
+    if letter_of(latest.head.name) != node.name or r.declarations(node.name):
+        return node
+    r.notes[f"{shown(node)} is short for {shown(latest.head)}"] = None
+    return latest.head
 
 
 def _in_own_variables(

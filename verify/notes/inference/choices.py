@@ -13,7 +13,7 @@ Option = TypeVar("Option")
 Result = TypeVar("Result")
 
 _MOST_RUNS = 500
-SCALAR_AS_VECTOR = "what is transposed or stands in a norm is a scalar"
+SCALAR_AS_VECTOR = "what is transposed is a scalar"
 
 
 class Clash(Exception):

@@ -8,7 +8,7 @@ from typing import Any
 from verify import terms as t
 from verify.notes.inference import arrays, calculus, products, symbols
 from verify.notes.inference import values as v
-from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
+from verify.notes.inference.choices import Clash
 from verify.notes.inference.conditions import proposition
 from verify.notes.inference.functions import applied, power
 from verify.notes.inference.reader import Reader
@@ -94,7 +94,7 @@ def _subscripted(r: Reader, base: s.Node, sub: s.Node) -> Value:
         case s.Bracket("(" | "[", (inside,)) if sub == s.Mark("plus"):
             value = r.value(inside)
             return value.with_plan(t.Extreme, "max", (t.as_term(0), value.plan))
-        case s.Bracket("<") if sub == Atom("F"):
+        case s.Bracket("<") if sub == Atom("F") or _is_space(sub):
             return r.value(base)
         case s.Bracket("(" | "[" | "{", (_,)) | s.Script(_, None):
             indices = items(sub) if isinstance(sub, s.Listing) else factors(sub)
@@ -106,10 +106,17 @@ def _subscripted(r: Reader, base: s.Node, sub: s.Node) -> Value:
     raise Unread(f"the subscript of {shown(s.Script(base, sub))} is not understood")
 
 
+def _is_space(node: s.Node | None) -> bool:
+    """The ℋ of ⟨φ(x), φ(z)⟩_ℋ, whose inner product is the usual one in an orthonormal basis."""
+    return isinstance(node, Atom) and node.name in (r"\mathcal{H}", r"\mathcal{F}", r"\mathbb{H}")
+
+
 def _norm(r: Reader, value: Value, order: s.Node | None) -> Value:
     if not value.rank:
-        r.chooser.strain(2.5, "" if value.declared else SCALAR_AS_VECTOR)
+        r.chooser.strain(2.5, "" if value.declared else "the norm of a scalar stands for its absolute value")
         return value.with_plan(t.Apply, "abs", value.plan)
+    if _is_space(order) and value.rank == 1:
+        order = None
     if order is not None and order not in _ORDERS:
         if not isinstance(order, Atom) or not order.capital or order.name.startswith(r"\mathcal") or value.rank != 1:
             raise Unread(f"the norm with subscript {shown(order)} is not understood")

@@ -91,7 +91,12 @@ def _is_certain(r: Reader, clash: Clash) -> bool:
 
 def _reading(r: Reader, condition: Condition, facts: list[Fact]) -> Reading:
     statement = proposition(r, condition)
-    inferred, declared = dict(r.inferred), all(r.scope.definitions[key[0]] for key in r.kinds)
+    bounded = {name for fact in facts if fact.firm and fact.section == r.scope.section for name in fact.names}
+    settled = (
+        r.scope.definitions[key[0]] or (kind == "scalar" and not any(key[1:]) and key[0] in bounded)
+        for key, kind in r.kinds.items()
+    )
+    inferred, declared = dict(r.inferred), all(settled)
     notes, doubts = list(r.notes), list(r.doubts)
     r.chooser.frozen = True
     plans = {fact: plan for fact in facts if (plan := _fact(r, fact, doubts)) is not None}

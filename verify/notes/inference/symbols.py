@@ -116,13 +116,14 @@ def _size_costs(r: Reader, atom: Atom) -> dict[bool, float]:
 
 def _basis_vector(r: Reader, atom: Atom) -> Value:
     size = r.size()
+    r.kinds.pop(atom.key, None)
     r.notes[f"{shown(atom)} is a standard basis vector"] = None
     return entry(r, Value(Later(t.Identity, size), (size, size)), atom.lower, (1,))
 
 
 def _from_definition(r: Reader, atom: Atom) -> Value | None:
     """An entry of a symbol that is defined as a whole, or the whole of one that is defined by its entries."""
-    for (key, called), definition in r.scope.definitions[atom.name].items():
+    for (key, called, _), definition in r.scope.definitions[atom.name].items():
         head = definition.head
         if called or r.definition(head, called=False) is not definition:
             continue

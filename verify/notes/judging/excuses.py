@@ -4,7 +4,9 @@ Most such relations in real notes are not: they are conditions, new definitions,
 words. A relation counts as a slip only where its form, or its wording, shows that it is offered as an identity.
 """
 
+import re
 from dataclasses import dataclass, field
+from types import UnionType
 from typing import Literal
 
 from verify import terms as t
@@ -43,6 +45,8 @@ class Stance:
 class Excuse:
     verdict: Literal["assumed", "unread"]
     message: str
+    unless_slip: bool = False
+    """Whether it lapses if a change of sign or factor gives a proof."""
 
 
 CONDITION = Excuse("assumed", "not an identity, so taken as a condition")
@@ -75,8 +79,8 @@ def _sides(statement: t.Prop) -> tuple[t.Term, t.Term]:
     return getattr(statement, "matrix", t.as_term(0)), t.as_term(0)
 
 
-def _has(kind: type, node: t.Node) -> bool:
-    return any(isinstance(part, kind) for part in t.descendants(node))
+def has(kind: type | UnionType, *nodes: t.Node) -> bool:
+    return any(isinstance(part, kind) for node in nodes for part in t.descendants(node))
 
 
 def _of_relation(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excuse | None:
@@ -98,8 +102,9 @@ def _of_relation(reading: Reading, stance: Stance, scope: Scope, closed: bool) -
     if closed:
         return None
     if not quantities(statement):
-        counts = t.free_variables(statement) and not _has(t.Reduce | t.Trace, statement)  # type: ignore[arg-type]
-        worked_out = equation and not quantities(_sides(reading.stated)[1]) and not _is_usual_level(right)
+        counts = t.free_variables(statement) and not has(t.Reduce | t.Trace, statement)
+        worked_out = equation and not quantities(_sides(reading.stated)[1])
+        worked_out &= not _is_usual_level(right) or _names_a_point(reading.stated)
         instance = reading.solutions and not (stance.continues or stance.role == "follows" or worked_out)
         return CONDITION if counts or instance else None
     if _follows_from_stationarity(reading, scope):
@@ -112,6 +117,10 @@ def _is_usual_level(term: t.Term) -> bool:
     """The 0 and ±1 of wᵀx + b = 1, which is a line and no statement about the last x that had a value."""
     level = term.value if isinstance(term, t.Fill) else term
     return isinstance(level, t.Num) and abs(level.value) in (0, 1)
+
+
+def _names_a_point(statement: t.Prop) -> bool:
+    return any(re.match(r"x(?:_\{|\^\{\()\d", name) for name in quantities(statement))
 
 
 def _is_unknown(reading: Reading) -> bool:
@@ -137,14 +146,14 @@ def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | No
     equation = isinstance(statement, t.Relation) and statement.sign == "="
     if isinstance(statement, t.Relation) and statement.sign == "!=":
         return CONDITION
-    if equation and _has(t.Derivative, right) and not _has(t.Derivative, left):
+    if equation and has(t.Derivative, right) and not has(t.Derivative, left):
         before, after, left, right = after, before, right, left
     if not before or not after:
         constant = (
-            equation and stance.differentiates and _has(t.Derivative, left) and not isinstance(right, t.Num | t.Fill)
+            equation and stance.differentiates and has(t.Derivative, left) and not isinstance(right, t.Num | t.Fill)
         )
         second = equation and any(
-            isinstance(p, t.Derivative) and _has(t.Derivative, p.body) for p in t.descendants(left)
+            isinstance(p, t.Derivative) and has(t.Derivative, p.body) for p in t.descendants(left)
         )
         return None if constant or second or _cannot_be_asked(statement, reading) else CONDITION
     new = (
@@ -152,11 +161,12 @@ def _by_form(statement: t.Prop, reading: Reading, stance: Stance) -> Excuse | No
         if equation
         else (after - before if len(after) < len(before) else before - after)
     )
-    if new and not stance.continues and not _has(t.Derivative, left):
+    if new and not stance.continues and not has(t.Derivative, left):
         return CONDITION
     if new:
-        return Excuse("unread", f"the page does not say how {listed(new)} relates to the other side")
-    if equation and (stance.continues or _has(t.Derivative, left)):
+        tied = new <= quantities(*reading.facts)
+        return Excuse("unread", f"the page does not say how {listed(new)} relates to the other side", tied)
+    if equation and (stance.continues or has(t.Derivative, left)):
         return None
     if before != after and not (equation and stance.role == "follows" and reading.solutions):
         return CONDITION
@@ -192,7 +202,7 @@ def _cannot_be_asked(statement: t.Prop, reading: Reading) -> bool:
         return not atomic and _is_true(t.Claim(t.Relation("<=", statement.right, statement.left), stated))
     gap = statement.left - statement.right
     others = {v: t.Var(v.name + "''", v.sizes) for v in t.free_variables(gap) if v.kind == "real"}
-    return not _has(t.Call, gap) and stands(t.Claim(t.Relation("=", gap, t.substitute(gap, others))))
+    return not has(t.Call, gap) and stands(t.Claim(t.Relation("=", gap, t.substitute(gap, others))))
 
 
 def _is_true(claim: t.Claim) -> bool:
@@ -210,7 +220,7 @@ def _of_arrow(reading: Reading) -> Excuse | None:
     lost = quantities(first) - quantities(second)
     if not isinstance(second, t.Relation) or not lost or all(map(quantities, (second.left, second.right))):
         return None
-    if not _has(t.Derivative, first) or isinstance(second.left, t.Var | t.Entry):
+    if not has(t.Derivative, first) or isinstance(second.left, t.Var | t.Entry):
         return Excuse("unread", f"it seems to rest on something about {listed(lost)} that the formulas do not say")
     return None
 
@@ -229,7 +239,7 @@ def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excu
         return Excuse("unread", f"the page does not say how what is differentiated depends on ${reading.unrelated[0]}$")
     particular = _particular_functions(statement) | _particular_symbols(statement, reading)
     if particular:
-        return Excuse("unread", f"{listed(particular)} stands for something that the page does not define")
+        return Excuse("unread", f"{listed(particular)} stands for something that the page does not define", True)
     halves = t.children(statement) if isinstance(statement, t.Relation | t.Implies | t.Iff) else ()
     balanced = stance.differentiates or len({quantities(half) for half in halves}) == 1
     doubted = {
@@ -265,7 +275,7 @@ def _particular_functions(statement: t.Prop) -> set[str]:
 def _particular_symbols(statement: t.Prop, reading: Reading) -> set[str]:
     """An undefined ŵ, w* or μ is some particular value, unless the step differentiates in it."""
     undeclared = {key[0] for key in reading.kinds}
-    if _has(t.Derivative, statement):
+    if has(t.Derivative, statement):
         return set()
     stated = {prop: fact.condition for prop, fact in reading.facts.items() if fact.firm or fact.solves}
     constrained = quantities(*(p for p, known in stated.items() if isinstance(known, Holds) and known.sign == "="))

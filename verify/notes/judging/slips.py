@@ -102,7 +102,7 @@ def _edits(node: s.Node) -> Iterator[tuple[str, s.Node]]:
 def is_near_miss(claim: t.Claim) -> bool:
     """Whether a sign or a factor of 2 would make an equation true. Nobody means such a one as a condition."""
     match claim.statement:
-        case t.Relation("=", left, right) if _is_compound(right) and (claim.assumptions or _is_compound(left)):
+        case t.Relation("=", left, right) if _count(right) > 1 < _count(left) or (claim.assumptions and _count(right)):
             terms = right.terms if isinstance(right, t.Add) else (right,)
             edits = ((k, factor) for k in range(len(terms)) for factor in _SLIPPED_FACTORS)
             mended = (t.Add((*terms[:k], factor * terms[k], *terms[k + 1 :])) for k, factor in edits)
@@ -112,5 +112,6 @@ def is_near_miss(claim: t.Claim) -> bool:
     return False
 
 
-def _is_compound(term: t.Term) -> bool:
-    return sum(isinstance(part, t.Var) and part.kind == "real" for part in t.descendants(term)) > 1
+def _count(term: t.Term) -> int:
+    """How many times real variables occur."""
+    return sum(isinstance(part, t.Var) and part.kind == "real" for part in t.descendants(term))

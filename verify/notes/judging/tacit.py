@@ -6,15 +6,17 @@ false step may be one that uses a condition, for that is how terms vanish from a
 
 import re
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import combinations, islice, pairwise, product
 
 from verify import terms as t
 from verify.findings import Repair
 from verify.notes.inference.readings import Reading
-from verify.notes.judging.excuses import quantities
+from verify.notes.judging.excuses import has, quantities
 from verify.notes.judging.rescues import holding_under
 from verify.notes.judging.trial import Outcome
-from verify.notes.notation.atoms import letter_of
+from verify.notes.notation.atoms import call_at, factors, is_letter, letter_of, names, walk
+from verify.notes.scope import Condition, Scope
+from verify.notes.syntax import tree as s
 from verify.notes.wording.hints import Hint
 
 _MOST_OFFERS = 40
@@ -29,6 +31,11 @@ def is_slip(repair: Repair | None) -> bool:
     return repair is not None and not repair.message.startswith("true if") and bool(_SLIP.search(repair.message))
 
 
+def is_scaled(repair: Repair | None) -> bool:
+    """Whether a whole side is off by a sign or a factor."""
+    return repair is not None and repair.message.startswith(("the sign is wrong", "off by a factor"))
+
+
 def under_hints(reading: Reading, hints: frozenset[Hint]) -> Outcome | None:
     """The step under the first condition, of the kinds that the words hint at, that makes it hold."""
     statement = reading.claim.statement
@@ -38,16 +45,41 @@ def under_hints(reading: Reading, hints: frozenset[Hint]) -> Outcome | None:
     return next(filter(None, (holding_under(reading, offer) for offer in islice(offers, _MOST_OFFERS))), None)
 
 
-def lost_symbols(reading: Reading) -> frozenset[str]:
-    """The symbols of an equation that stand on its left only, and of which the page has said nothing."""
-    statement = reading.claim.statement
-    if not isinstance(statement, t.Relation) or statement.sign != "=":
-        return frozenset()
-    if any(isinstance(part, t.Derivative) for part in t.descendants(statement)):
-        return frozenset()
-    undeclared = {letter_of(key[0]) for key in reading.kinds}
-    lost = quantities(statement.left) - quantities(statement.right) - quantities(*reading.facts)
-    return frozenset(name for name in lost if letter_of(name) in undeclared)
+def lost_symbols(reading: Reading, unknowns: frozenset[str]) -> frozenset[str]:
+    """The symbols that stand on the left only, and of which the page has said nothing.
+
+    A derivative rightly loses symbols. A solution may lose the other unknowns, which can be normalised away.
+    """
+    match reading.claim.statement:
+        case t.Relation("=", left, right) if not has(t.Derivative, left, right):
+            lost = quantities(left) - quantities(right) - quantities(*reading.facts)
+        case t.Implies(premise, conclusion):
+            lost = (quantities(premise) - quantities(conclusion)) & unknowns
+        case _:
+            return frozenset()
+    return frozenset(name for name in lost if _is_undeclared(name, reading))
+
+
+def stacked_symbols(reading: Reading, condition: Condition, scope: Scope) -> frozenset[str]:
+    """Where a sum gives way to vectors, the x that stands for all the xᵢ at once, in a way that is not said."""
+    match reading.stated:
+        case t.Relation("=", left, right) if has(t.Reduce | t.Build, left) and not has(t.Reduce, right):
+            before = t.free_variables(left)
+            new = {v.name for v in t.free_variables(right) if v.kind == "real" and v not in before}
+            new |= _bare_arguments(condition.trees[-1], scope) - _bare_arguments(condition.trees[0], scope)
+            return frozenset(name for name in new & quantities(left) if _is_undeclared(name, reading))
+    return frozenset()
+
+
+def _bare_arguments(tree: s.Node, scope: Scope) -> set[str]:
+    """The x of h(x), for a function that the page defines."""
+    calls = (call_at(pair) for node in walk(tree) for pair in pairwise(factors(node)))
+    defined = (call for call in calls if call and scope.definition(call.head, called=True))
+    return names(*(argument for call in defined for argument in call.arguments if is_letter(argument)))
+
+
+def _is_undeclared(name: str, reading: Reading) -> bool:
+    return any(letter_of(key[0]) == letter_of(name) for key in reading.kinds)
 
 
 def _equal(term: t.Term, value: t.Term) -> t.Prop:

@@ -142,6 +142,8 @@ class Trial:
             for reading in islice(
                 readings(self.condition, self.scope, self.far, facts, closed, relaxed), _MOST_READINGS
             ):
+                if best is not None and reading.unrelated and not reading.declared:
+                    continue  # It could hold only by making a derivative zero.
                 outcome = self._decided(reading)
                 if outcome.status == "holds":
                     outcome = replace(outcome, conditions=(*reading.liberties, *outcome.conditions))

@@ -1,6 +1,7 @@
 """The verdict on one condition, with its evidence."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -13,10 +14,10 @@ from verify.notes.inference.usage import Usage
 from verify.notes.judging.excuses import CONDITION, Excuse, Stance, excuse, listed, quantities
 from verify.notes.judging.rescues import rescued, with_signed_labels
 from verify.notes.judging.slips import is_near_miss, missing_transpose, unbound_index
-from verify.notes.judging.tacit import is_slip, lost_symbols, under_hints
+from verify.notes.judging.tacit import is_scaled, is_slip, lost_symbols, stacked_symbols, under_hints
 from verify.notes.judging.trial import NO_SHAPES, Disagreement, Outcome, Trial, words
 from verify.notes.limits import OutOfTime, within
-from verify.notes.notation.atoms import TOP, Unread, is_zero, letter_of, names, shown, walk
+from verify.notes.notation.atoms import TOP, Atom, Unread, is_zero, letter_of, names, shown, walk
 from verify.notes.repairs import find_repair
 from verify.notes.scope import Condition, Fact, Holds, Joined, Scope
 from verify.notes.syntax import tree as s
@@ -62,39 +63,41 @@ class Judge:
         except RecursionError:
             return noted("unread", "with its definitions written out, the step is nested too deeply")
         except Exception as error:  # A fault of ours in one step must not cost the author the rest of the page.
-            return _internal(error)
+            return internal(error)
         if judgement.step.verdict != "refuted":
             return judgement
         if judgement.reading is not None and _is_provable(judgement.reading.claim):
-            return _internal(Disagreement(judgement.reading.claim))
+            return internal(Disagreement(judgement.reading.claim))
         judgement = replace(judgement, step=replace(judgement.step, repair=self._repair(judgement, condition)))
         try:
             return within(self.time_limit, lambda: self._reconsidered(judgement, condition, stance)) or judgement
         except (OutOfTime, Disagreement):
-            return replace(noted("unread", "it fails for arbitrary values, but may rest on a condition"), false=True)
+            return _doubtful("it fails for arbitrary values, but may rest on a condition", judgement.reading)
 
     def _reconsidered(self, judgement: Judgement, condition: Condition, stance: Stance) -> Judgement | None:
         """A milder verdict, if the counterexample may break something that the page has said."""
         reading, repair, backdrop = judgement.reading, judgement.step.repair, stance.backdrop
         if reading is None:
             return None
+        unbound = judgement.step.message.startswith("the index")
+        if unbound and backdrop.one_sample:
+            return _doubtful("it seems to be meant for one sample only", reading)
         if is_slip(repair):
-            scaled = repair is not None and repair.message.startswith(("the sign is wrong", "off by a factor"))
-            return self._both_zero(condition) if scaled and stance.zeroed and not reading.declared else None
+            return self._both_zero(condition) if is_scaled(repair) and stance.zeroed and not reading.declared else None
         closed = reading.declared and stance.plain
         if (saved := under_hints(reading, backdrop.near if closed else backdrop.near | backdrop.far)) is not None:
             return _held(saved) if saved.status == "holds" else _open(saved)
         for premise in backdrop.premises(condition, self.scope, everywhere=not closed):
             found = self.unrefuted(Joined("=>", (premise, condition)), ())
             if found is not None and found.step.verdict != "unread":
-                return provided(found, " = ".join(map(shown, premise.trees)).replace("$ = $", " = "))
-        if closed or judgement.step.message.startswith("the index"):
+                return provided(found, f"{shown(premise.left)[:-1]} = {shown(premise.right)[1:]}")
+        if closed or unbound:
             return None
-        if lost := lost_symbols(reading):
-            return replace(noted("unread", f"the page does not say why {listed(lost)} drops out", reading), false=True)
-        if judgement.partial:
-            return replace(noted("unread", "no point was found that meets all the conditions", reading), false=True)
-        return None
+        if lost := lost_symbols(reading, backdrop.variables):
+            return _doubtful(f"the page does not say what becomes of {listed(lost)}", reading)
+        if stacked := stacked_symbols(reading, condition, self.scope):
+            return _doubtful(f"the page does not say how the samples are stacked into {listed(stacked)}", reading)
+        return _doubtful("no point was found that meets all the conditions", reading) if judgement.partial else None
 
     def _both_zero(self, condition: Condition) -> Judgement | None:
         """A constant factor is often left out of a chain that ends in "= 0"."""
@@ -144,7 +147,7 @@ class Judge:
             return _held(saved) if saved.status == "holds" else _open(saved)
         if outcome.status == "open":
             return _open(outcome)
-        if excused is not None:
+        if excused is not None and not (excused.unless_slip and _is_one_slip_away(reading, stance)):
             return replace(noted(excused.verdict, excused.message, reading), false=True)
         return self._refuted(outcome, condition)
 
@@ -166,6 +169,8 @@ class Judge:
 
     def _may_be_square(self, name: str, condition: Condition) -> bool:
         """False for a matrix that only this step forces to be square, as a forgotten transpose does."""
+        if not Atom(name).capital:
+            return False
         if letter_of(name) in _DESIGNS and (name in self.scope.rectangles or _is_transposed(name, condition)):
             return False
         if name in self.scope.squares or letter_of(name) in _OFTEN_SYMMETRIC:
@@ -225,6 +230,10 @@ class Judge:
             return None
 
 
+def _doubtful(message: str, reading: Reading | None) -> Judgement:
+    return replace(noted("unread", message, reading), false=True)
+
+
 def provided(found: Judgement, condition: str) -> Judgement:
     """A proved or tested step, under one more condition."""
     step = replace(found.step, conditions=(condition, *found.step.conditions))
@@ -233,13 +242,21 @@ def provided(found: Judgement, condition: str) -> Judgement:
     return Judgement(step)
 
 
+def _is_one_slip_away(reading: Reading, stance: Stance) -> bool:
+    """If another sign or number makes the step provable, the page has said all that it takes to judge it."""
+    repair = find_repair(reading.claim) if stance.delimited and not stance.hedged and not reading.doubts else None
+    return repair is not None and is_slip(repair) and bool(re.search(r"\bsign\b|factor of -?\d", repair.message))
+
+
 def _is_botched(reading: Reading, stance: Stance) -> bool:
     meant = stance.role not in ("assume", "case", "constraint") and stance.delimited and not stance.hedged
     if not meant or reading.doubts:
         return False
     symbols = quantities(reading.stated)
-    earlier = tuple(prop for prop, fact in reading.facts.items() if fact.recent and quantities(prop) == symbols)
-    rearranged = stance.role == "follows" and earlier and is_near_miss(t.Claim(reading.stated, tuple(reading.facts)))
+    earlier = quantities(*(prop for prop, fact in reading.facts.items() if fact.recent))
+    rearranged = (
+        stance.role == "follows" and symbols <= earlier and is_near_miss(t.Claim(reading.stated, tuple(reading.facts)))
+    )
     return bool(rearranged) or is_near_miss(t.Claim(reading.stated))
 
 
@@ -250,7 +267,7 @@ def _is_transposed(name: str, condition: Condition) -> bool:
     return any(s.Script(a, None, TOP) == b or s.Script(b, None, TOP) == a for a, b in pairs)
 
 
-def _internal(error: Exception) -> Judgement:
+def internal(error: Exception) -> Judgement:
     logging.getLogger(__name__).error("internal error in mlverify: %s", error, exc_info=error)
     return noted("unread", f"internal error: {error}")
 

@@ -25,7 +25,7 @@ class Conventions:
     layout: str = ""
     """ "numerator" or "denominator", if the text names its layout of derivatives."""
     sigmoid: bool = False
-    """Whether the text speaks of the logistic function, for which σ then stands."""
+    """Whether the page has the logistic function or its loss, for which σ then stands."""
 
 
 def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
@@ -47,7 +47,7 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
     layout = re.search(r"(numerator|denominator)[- ]layout|(分子|分母)布局", prose, re.I)
     if layout and not ("numerator" in prose.lower() and "denominator" in prose.lower()):
         found.layout = "numerator" if layout[0].lower().startswith(("n", "分子")) else "denominator"
-    found.sigmoid = bool(re.search(r"sigmoid|logistic|シグモイド", prose, re.I))
+    found.sigmoid = bool(re.search(r"sigmoid|logistic|シグモイド", prose, re.I)) or any(map(_is_log_loss, nodes))
     return found
 
 
@@ -122,6 +122,15 @@ def _is_raised_label(node: s.Node) -> bool:
     match node:
         case s.Script(s.Symbol("y"), None, s.Symbol("i")):
             return True
+    return False
+
+
+def _is_log_loss(node: s.Node) -> bool:
+    """Whether it holds log(1 − …), as the cross-entropy does."""
+    for first, second in pairwise(factors(node)):
+        match first, second:
+            case s.Name("log" | "ln"), s.Bracket(_, (s.Sum((("+", s.Number("1")), ("-", _))),)):
+                return True
     return False
 
 

@@ -1,5 +1,6 @@
 """Rewrite a syntax tree so that symbols are Atoms, every transpose is one mark, and ellipses are Runs or sums."""
 
+import re
 from dataclasses import replace
 
 from verify.notes.notation.atoms import (
@@ -127,6 +128,8 @@ class _Normaliser:
                     if base.name == "e" or base.upper:
                         break
                     upper += (self.tree(item),)
+                case s.Listing((s.Name(), *_)) as listed:
+                    tags.append(rf"^{{\mathrm{{{re.sub(r'[^a-zA-Z,]|mathrm|operatorname', '', to_latex(listed))}}}}}")
                 case s.Bracket("(", (s.Name(text),)):
                     tags.append(rf"^{{\mathrm{{{text}}}}}")
                 case s.Symbol("i" | "j" | "k" | "m" | "n") | s.Number("1") if self._is_member(base, run):

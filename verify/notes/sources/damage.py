@@ -34,6 +34,6 @@ def unescape(formula: Text) -> Text:
         formula = formula.sub(_STARRED_SCRIPT, "_")
     if r"\\}" in formula.characters and r"\\{" in formula.characters:
         formula = formula.sub(_DOUBLED_BRACE, r"\\\1")
-    if r"\begin" not in formula.characters:
+    if r"\begin" not in formula.characters or r"\\|\_" in formula.characters:
         formula = formula.sub(_DOUBLED_SIGN, r"\\\1")
     return formula.sub(_ESCAPED, lambda match: match[1] or match[2] or match[0])

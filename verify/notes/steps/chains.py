@@ -57,6 +57,8 @@ class Chains:
         if not cues.SETS_TO_ZERO.search(context.lead) or context.lead == self._zeroed:
             return
         self._zeroed, threads, self._gradients = context.lead, self._gradients, {}
+        if cues.THE_LAST.search(context.lead):
+            threads = dict(list(threads.items())[-1:])
         zeros = {x.variable: x.last.tree for x in threads.values() if x.variable and not x.spoilt}
         if not threads and not any(has_derivative(side.tree) for side in chain.sides):
             zeros = self._unwritten(chain, context)
@@ -108,6 +110,7 @@ class Chains:
         if thread.defines is not None and thread.defines.parameters is not None:
             self._gradients = {}
         elif thread.differentiates and thread.variable is not None and len(variables_of(thread.first)) < 2:
+            self._gradients.pop(unknown_name(thread.variable), None)
             self._gradients[unknown_name(thread.variable)] = thread
 
     def _notice(self, tree: s.Node, thread: Thread) -> None:
@@ -124,7 +127,7 @@ class Chains:
             for definition in list(self.scope.definitions[name].values()):
                 if forms.is_model(definition, tree):
                     self.scope.undefine(definition.head)
-                    if forms.is_noisy(definition):
+                    if forms.is_noisy(definition) and names(definition.body) & names(tree) - set("ijkn"):
                         self.ledger.assume(Holds("=", definition.head, definition.body), firm=False, solves=_MODEL)
 
     def _link(self, left: s.Node, sign: s.Sign, right: s.Node, thread: Thread, context: Context) -> Judgement:
@@ -138,6 +141,10 @@ class Chains:
             self.scope.doubt(names(left) - set("ijk") if kind in ("in", "perp", "parallel") else ())
             return noted("assumed", "a description, which later steps do not use")
         head = forms.head_of(left, self.scope)
+        if kind == "=" and head is not None and forms.is_set(right):
+            self.scope.undefine(head.atom)
+            self.scope.doubt([head.atom.name], defining=True)
+            return noted("assumed", "the definition of a set, which later steps do not use")
         if kind == "<-" or (kind in ("=", ":=") and not thread.links and self._is_update(left, right, head, kind)):
             if isinstance(left, Atom) and any(isinstance(index, s.Sum) for index in left.indices):
                 self.scope.define(Definition(left, None, right))

@@ -8,9 +8,10 @@ from verify.notes import definitions as forms
 from verify.notes.declarations import components
 from verify.notes.definitions import Head
 from verify.notes.inference.usage import KERNELS
+from verify.notes.judging.tacit import is_slip
 from verify.notes.judging.verdicts import Judgement, noted
 from verify.notes.ledger import unknown_name
-from verify.notes.notation.atoms import Atom, atoms, letter_of, names, shown
+from verify.notes.notation.atoms import Atom, atoms, integer, letter_of, names, shown
 from verify.notes.notation.derivatives import has_derivative
 from verify.notes.scope import Fact, Holds
 from verify.notes.steps.context import GIVEN, Context, Thread
@@ -91,7 +92,9 @@ class Equations:
             if context.role == "assume":
                 self.scope.undefine(atom)
             firm = context.role == "assume" and bool(atom.indices and self.scope.declarations[atom.name])
-            self.ledger.assume(holds, firm=firm, passing=context.role == "case" or (bool(atom.indices) and not firm))
+            datum = atom.name in ("x", "y") and all(integer(index) for index in atom.indices)
+            passing = context.role == "case" or (bool(atom.indices) and not firm and not datum)
+            self.ledger.assume(holds, firm=firm, passing=passing)
         return noted("assumed", f"a value for {shown(holds.left)}")
 
     def _restated(self, head: Head, holds: Holds, thread: Thread, context: Context) -> Judgement:
@@ -102,10 +105,15 @@ class Equations:
         old = self.scope.definition(head.atom)
         if step.verdict in ("proved", "conditional", "tested"):
             if old and head.parameters and len(head.parameters) != len(old.parameters or ()) and step.assumptions:
-                self.scope.definitions[head.atom.name][head.atom.key, True] = head.defined_as(holds.right, False)
+                reduced = head.defined_as(holds.right, False)
+                self.scope.definitions[head.atom.name][reduced.slot] = reduced
             return judgement
         closed = context.plain and (judgement.reading is None or judgement.reading.declared)
-        if step.verdict == "refuted" and (closed or _is_slip(step, context, head)):
+        new = set(head.parameters or ()) - set(old.parameters or ()) if old else set()
+        evaluates = any(isinstance(p, Atom) and self.scope.definition(p) for p in new)
+        if step.verdict == "refuted" and (
+            (evaluates and is_slip(step.repair)) or closed or _is_slip(step, context, head)
+        ):
             if old is not None and old.head == head.atom and head.parameters in (None, old.parameters):
                 self.relations.botched = old, replace(old, body=holds.right)
             return judgement
@@ -114,7 +122,7 @@ class Equations:
         if old is not None and old.parameters is not None and head.parameters is None:
             head = Head(head.atom, old.parameters)
         at_data = any(isinstance(p, Atom) and p.indices for p in head.parameters or ())
-        if old is not None and at_data and head.parameters != old.parameters and context.role == "follows":
+        if evaluates or (old and at_data and head.parameters != old.parameters and context.role == "follows"):
             return noted("unread", step.message) if step.verdict != "assumed" else judgement
         return self.define(
             head, holds.right, thread, False, "differs from the definition before, so taken as a new one"

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from verify import terms as t
 from verify.notes import definitions as forms
+from verify.notes.inference.usage import KERNELS
 from verify.notes.judging.excuses import Stance
 from verify.notes.judging.verdicts import Judge, Judgement, noted, provided
 from verify.notes.ledger import Ledger, unknown_name
 from verify.notes.notation.atoms import Atom, Run, atoms, integer, is_zero, items, names, walk
+from verify.notes.notation.derivatives import has_derivative
 from verify.notes.scope import Condition, Declaration, Definition, Fact, Holds, Joined
 from verify.notes.steps.context import GIVEN, Context, Thread
 from verify.notes.syntax import tree as s
@@ -38,6 +40,7 @@ class Relations:
         if any(fact.condition == holds for fact in scope.about(names(*holds.trees))) and role != "assume":
             return noted("assumed", "stated before")
         bound = _is_bound(holds) and not any(scope.definitions[name] for name in names(*holds.trees))
+        role = "constraint" if bound and thread.supposed and not role else role
         chained = thread.links > 0 and holds.sign == "=" and bool(atoms(holds.right))
         chained &= role not in ("assume", "case") or not thread.supposed
         if thread.differentiates and holds.sign == "=" and role in GIVEN and not is_zero(holds.right):
@@ -123,6 +126,8 @@ class Relations:
         judgement = self._once(self.judge.judge(condition, stance, barred), condition)
         if judgement.false and isinstance(condition, Holds) and stance.differentiates and not is_zero(condition.right):
             judgement = self._in_last_form(condition, barred) or judgement
+        if judgement.false and not (judgement.reading and judgement.reading.declared and stance.plain):
+            judgement = self._in_another_sense(condition, stance, barred, judgement) or judgement
         if judgement.step.verdict == "refuted" and judgement.reading and not judgement.reading.declared:
             judgement = self._one_solution(condition, facts) or judgement
         slip, self._slip = self._slip, None
@@ -154,7 +159,7 @@ class Relations:
         """The verdict on a false step that only works on from a refuted one."""
         scope, found = self.scope, None
         if self.botched is not None and scope.definition(self.botched[0].head) is self.botched[0]:
-            with scope.supposing(self.botched[1]):
+            with scope.supposing(self.botched[1].head.name, self.botched[1]):
                 found = self.judge.unrefuted(holds, barred)
         if found is None and slip is not None and slip.sign == holds.sign == "=" and not stance.differentiates:
             soft = [fact for fact in scope.relevant([*slip.trees, *holds.trees], soft=True) if not fact.firm]
@@ -169,11 +174,30 @@ class Relations:
         for name in sorted(names(holds.left) & self.last_forms.keys()):
             definition, form = self.last_forms[name]
             if self.scope.definition(definition.head) is definition:
-                with self.scope.supposing(replace(definition, body=form)):
+                with self.scope.supposing(name, replace(definition, body=form)):
                     found = self.judge.unrefuted(holds, barred)
                 if found is not None and found.step.verdict in ("proved", "conditional"):
                     return provided(found, f"${name}$ is taken in the form that it was last given")
                 return found
+        return None
+
+    def _in_another_sense(
+        self, condition: Condition, stance: Stance, barred: list[Fact], judgement: Judgement
+    ) -> Judgement | None:
+        """A definition may have lapsed: a kernel was only an example, or a symbol has become a variable."""
+        scope = self.scope
+        senses: list[tuple[str, tuple[Definition, ...], str]] = []
+        for name in sorted(names(*scope.unfolded(condition.trees))):
+            if name in KERNELS and judgement.step.verdict != "assumed":
+                senses += [(name, (old,), "has an earlier definition") for old in scope.superseded[name]]
+            freed = name in stance.backdrop.variables and any(map(has_derivative, condition.trees))
+            if freed and scope.definitions[name] and judgement.step.verdict != "assumed":
+                senses.append((name, (), "is a free variable, and not what it was defined to be"))
+        for name, definitions, words in senses:
+            with scope.supposing(name, *definitions):
+                found = self.judge.unrefuted(condition, barred)
+            if found is not None and found.step.verdict in ("proved", "conditional"):
+                return provided(found, f"${name}$ {words}")
         return None
 
     def _is_at_issue(self, fact: Fact, thread: Thread | None) -> bool:

@@ -12,7 +12,7 @@ from verify.notes.notation.atoms import Atom, is_zero, letter_of, names, rebuilt
 from verify.notes.notation.derivatives import has_derivative
 from verify.notes.scope import Condition, Holds, Joined, Scope
 from verify.notes.steps.chains import Chains
-from verify.notes.steps.context import Context, Thread, placed, quoted
+from verify.notes.steps.context import GIVEN, Context, Thread, placed, quoted
 from verify.notes.steps.relations import Relations
 from verify.notes.syntax import tree as s
 from verify.notes.wording.sentences import Mention
@@ -28,9 +28,11 @@ class Statements:
         self._premise: tuple[Condition, str] | None = None
         """What an arrow would start from, with its LaTeX."""
         self._after_own = False
+        self._displayed: Thread | None = None
+        """The chain that a display may take up, across reasons such as "since a = b" in the running text."""
 
     def new_section(self) -> None:
-        self._premise = None
+        self._premise = self._displayed = None
         self.chains.new_section()
 
     def steps(self, mention: Mention, context: Context) -> list[Step]:
@@ -40,6 +42,8 @@ class Statements:
         if statement.arrows:
             steps = list(self._arrows(statement, context))
         elif mention.chain.signs:
+            if mention.formula.display and isinstance(mention.chain.sides[0].tree, s.Missing):
+                self.chains.thread = self._displayed or self.chains.thread
             chain = self.chains.continued(mention.chain, mention.formula.display or not mention.gap.strip())
             self.chains.zero_in_words(chain, context)
             steps = list(self.chains.chain(chain, context, fresh=chain is mention.chain))
@@ -47,6 +51,8 @@ class Statements:
             self.relations.argued = [self._premise[0]]
         else:
             steps = self._alone(mention)
+        if mention.formula.display or (mention.is_relation and context.role not in GIVEN):
+            self._displayed = self.chains.thread
         if statement.labels and self.relations.last is not None and not self.proving:
             claim = self.judge.claim(self.relations.last)
             self.labelled |= dict.fromkeys(statement.labels, claim) if claim else {}

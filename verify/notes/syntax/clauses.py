@@ -23,7 +23,7 @@ from verify.notes.syntax.words import connects, governs
 
 _JOINTS = SPACING | {"WORDS", "COMMA", "STOP"}
 _LOOKAHEAD = 200
-_EQUATION_NUMBER = re.compile(r"\(\s*([1-9]\d*(?:[.-]\d+)*[a-z]?|\*+|\\star|\\ast)\s*\)")
+_EQUATION_NUMBER = re.compile(r"\(\s*(\*?[1-9]\d*(?:[.-]\d+)*[a-z]?|\*+|\\star|\\ast)\s*\)")
 
 
 @dataclass

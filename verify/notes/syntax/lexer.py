@@ -11,7 +11,7 @@ from verify.notes.syntax.tokens import LINKS, MAX_NESTING, SPACING, Token, TooDe
 from verify.notes.syntax.words import named, read_letters, read_text
 
 _NUMBER = re.compile(r"[0-9]+(?:(?:\.|\{,\})[0-9]+)?|\.[0-9]+")
-_SUCH_THAT = re.compile(r"s\s?\.\s?t\b\.?|i\.e\.|w\.r\.t\.?", re.IGNORECASE)
+_SUCH_THAT = re.compile(r"s\s?\.\s?t\b\.?|st\.(?=[\s&~\\])|i\.e\.|w\.r\.t\.?", re.IGNORECASE)
 _LENGTH = re.compile(r"\s*-?[0-9.]+\s*(?:pt|em|ex|mm|cm|in|mu)")
 _ROW_OPTION = re.compile(r"\*?\[\s*-?[0-9.]*\s*(?:pt|em|ex|mm|cm|in|\\[a-z]+)\s*\]")
 _DEFINING_NOTE = re.compile(r"(?i)\b(?:def\w*|triangle|delta|bigtriangleup|vartriangle)\b|定义|定義|△")
@@ -169,7 +169,7 @@ class _Lexer(Cursor):
         if re.match(r"-[1T](?![0-9.])", self.text[mark.end : mark.end + 3]) and mark.value == "^":
             return [self.take().recast("SIGN"), *self.argument(mark, "")]
         body = self.argument(mark, "")
-        if re.match(r"[0-9]{2}|[ijk][ijk](?![_^a-z])", self.text[mark.end : mark.end + 3]):
+        if re.match(r"[0-9]{2}|[ijk](?:[ij]|k(?!\([^()]*,))(?![_^a-z])", self.text[mark.end : mark.end + 40]):
             return [
                 bad(Token("", "", mark.start, mark.end + 2), "has no braces, so only its first character is a script")
             ]

@@ -65,7 +65,11 @@ def read_letters(run: Token, text: str, script: str, after_words: bool) -> list[
     before, after = text[max(run.start - 1, 0) : run.start], text[run.end : run.end + 12]
     if len(word) > 1:
         applied = re.match(r"[\s}]*(?:[(\[]|\\left|\\[bB]ig|\\\{)", after)
-        if is_name(word) or (word in _APPLIED_ONLY and (applied or font == "roman")):
+        if (
+            is_name(word)
+            or (word == "SS" and after[:1] == "_")
+            or (word in _APPLIED_ONLY and (applied or font == "roman"))
+        ):
             return [named(word, run)]
         if re.fullmatch(r"tr[A-Z]+", word) or (word == "tr" and re.match(r"\s*[A-Z\\]", after)):
             return [

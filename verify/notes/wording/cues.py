@@ -68,9 +68,8 @@ HEDGE = phrases(
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
     (?:cannot|can't|don't|doesn't|do not) (?:\w+ )?(?:write|say|have|conclude|hold|mean|imply); approximat\w+;
     roughly; ignor\w+; dropp?(?:ing|ed)?; omit\w*; neglect\w*; up to; absorb\w*; constant factor; abuse;
-    taylor; first.order; stochastic; (?:single|one|each) (?:training |data )?(?:example|sample|point|observation);
-     falsch; faux; falso; неверно""",
-    "错误 不成立 忽略 近似 省略 单个样本 一个样本 誤り 無視",
+    taylor; first.order; falsch; faux; falso; неверно""",
+    "错误 不成立 忽略 近似 省略 誤り 無視",
 )
 """The formula is quoted as a mistake, or is meant loosely."""
 
@@ -100,6 +99,7 @@ SETS_TO_ZERO = re.compile(
     r"(?:为|為|等于)\s*[零0]|(?:ゼロ|0)\s*とお|null\s*setz|annul",
     re.I,
 )
+THE_LAST = phrases(r"(?:set|equat|put)\w* (?:this|it|that)")
 CONTINUES = re.compile(r"\s*(?:here|where|with|其中|式中|这里|ここで|ただし)(?![a-z])", re.I)
 """A sentence that explains the formula before it."""
 

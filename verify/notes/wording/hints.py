@@ -22,8 +22,9 @@ _HINTS: dict[Hint, re.Pattern[str]] = {
         (?:sum|add)s?(?: up)? to (?:zero|0); (?:subtract|remov)\w+ (?:the|its|their) (?:\w+ )?means?"""
     ),
     "unit": phrases(
-        r"""unit; normali[sz]\w+; standardi[sz]\w+; (?:re)?scaled; whiten\w+; sphere; (?:sum|add)s?(?: up)? to (?:one|1);
-        (?:length|norm) (?:one|1); probabilit\w+; one.hot; convex combination; simplex; eigenvectors?; orthonormal\w*"""
+        r"""unit; normali[sz]\w+; standardi[sz]\w+; (?:re)?scaled; whiten\w+; sphere; (?:length|norm) (?:one|1);
+        (?:sum|add)s?(?: up)? to (?:one|1);
+        probabilit\w+; one.hot; convex combination; simplex; eigenvectors?; orthonormal\w*"""
     ),
     "symmetric": phrases(r"symmetr\w+; self.adjoint; hermitian; covariance; project\w+; idempoten\w+; diagonal"),
     "commuting": phrases(r"commut\w+; simultaneously diagonal\w+"),
@@ -37,6 +38,10 @@ _REASON = phrases(
 _EXPLAINS = phrases(
     r"""because; since; thanks to; due to; we (?:have )?used?; uses; using; (?:last|second|third|final) (?:step|line);
     equality; follows from; provided; assuming; as long as"""
+)
+ONE_SAMPLE = phrases(
+    r"stochastic; sgd; online; (?:single|one|each|per)[ -](?:training |data )?(?:example|sample|point|observation)",
+    "单个样本 一个样本 随机梯度 確率的",
 )
 _OTHER_LANGUAGE = phrases(
     """und; der; das; ist; sind; sei; seien; gilt; wir; eine?; für; mit; les; une; est; sont; soit; nous; alors; donc;

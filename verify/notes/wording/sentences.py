@@ -51,6 +51,7 @@ class Sentence:
     heading: bool = False
     opens_passage: bool = False
     directive: bool = False
+    asks: bool = False
 
     @property
     def words(self) -> str:
@@ -150,6 +151,7 @@ class _Splitter:
             elif found["paragraph"] and (not rest or (self.after_display and rest[0].islower())):
                 self.sentence.text += "\n"
             else:
+                self.sentence.asks = found[0] in "?？"
                 self.close(opens_passage=bool(found["paragraph"]))
         self.sentence.text += text[at:]
         self.after_display &= not text.strip()
