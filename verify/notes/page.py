@@ -84,7 +84,8 @@ class Page:
                 self._take(one, sentence)
         main = next((k for k, m in enumerate(rest) if m.is_relation and (m.formula.display or not m.role)), len(rest))
         early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and not m.inherited]
-        early = [m for m in early if _qualifies(m, rest) and (rest[main].formula.display or not m.formula.display)]
+        first_display = next((m for m in rest if m.formula.display), None)  # It is explained, and explains nothing.
+        early = [m for m in early if _qualifies(m, rest) and m is not first_display]
         for mention in (*rest[:main], *early, *(m for m in rest[main:] if not any(m is e for e in early))):
             self._record(mention, self._steps_of(mention, sentence))
         for one in concluded:

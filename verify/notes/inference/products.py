@@ -16,6 +16,7 @@ from verify.notes.notation.atoms import (
     Atom,
     Call,
     Unread,
+    atoms,
     call_at,
     is_letter,
     letter_of,
@@ -266,6 +267,9 @@ def arguments_of(r: Reader, definition: Definition, call: Call) -> dict[str, Val
             if not isinstance(parameter, Atom) or parameter.indices:
                 found |= _indexed_argument(r, call, parameter, argument)
                 continue
+            listed = r.definition(argument) if isinstance(argument, Atom) else None
+            if listed and any(atom.name == parameter.name and atom.lower for atom in atoms(definition.body)):
+                symbols.doubt_origin(r, listed)
             found[parameter.name] = _suited(r, parameter, r.value(argument))
     return found
 

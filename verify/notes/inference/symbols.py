@@ -135,15 +135,20 @@ def _from_definition(r: Reader, atom: Atom) -> Value | None:
                 continue
             whole = expand(r, definition, outer)
             if whole.rank + len(head.indices) == _rank(r, atom, whole.rank + len(head.indices)):
-                listed = unraised(definition.body)[0]
-                if isinstance(listed, s.Bracket) and len(listed.items) > 1 and listed.items[0] == s.Number("1"):
-                    r.doubts.append(f"the entries of {shown(head)} may count from 0 or from 1")
+                doubt_origin(r, definition)
                 return _member(r, atom, whole, skipped=len(head.indices))
         elif not atom.indices and head.indices and all(map(is_letter, head.indices)):
             whole = assembled(r, definition)
             if whole.rank == _rank(r, atom, whole.rank):
                 return whole
     return _mean(r, atom)
+
+
+def doubt_origin(r: Reader, definition: Definition) -> None:
+    """In x = (1, x₁, …, xₙ), the entry x₁ is the second; but not in every author's sums."""
+    listed = unraised(definition.body)[0]
+    if isinstance(listed, s.Bracket) and len(listed.items) > 1 and listed.items[0] == s.Number("1"):
+        r.doubts.append(f"the entries of {shown(definition.head)} may count from 0 or from 1")
 
 
 def _mean(r: Reader, atom: Atom) -> Value | None:

@@ -237,7 +237,8 @@ def _doubt(reading: Reading, stance: Stance, scope: Scope, closed: bool) -> Excu
         return Excuse("unread", reading.doubts[0])
     if reading.unrelated and not reading.declared:
         return Excuse("unread", f"the page does not say how what is differentiated depends on ${reading.unrelated[0]}$")
-    particular = _particular_functions(statement) | _particular_symbols(statement, reading)
+    particular = _particular_functions(statement)
+    particular |= set() if stance.differentiates else _particular_symbols(statement, reading)
     if particular:
         return Excuse("unread", f"{listed(particular)} stands for something that the page does not define", True)
     halves = t.children(statement) if isinstance(statement, t.Relation | t.Implies | t.Iff) else ()
@@ -273,7 +274,7 @@ def _particular_functions(statement: t.Prop) -> set[str]:
 
 
 def _particular_symbols(statement: t.Prop, reading: Reading) -> set[str]:
-    """An undefined ŵ, w* or μ is some particular value, unless the step differentiates in it."""
+    """An undefined ŵ, w* or μ is some particular value, unless the step or its chain differentiates."""
     undeclared = {key[0] for key in reading.kinds}
     if has(t.Derivative, statement):
         return set()

@@ -20,9 +20,10 @@ from verify.notes.syntax import tree as s
 from verify.notes.wording.hints import Hint
 
 _MOST_OFFERS = 40
-_DATA = ("X", r"\Phi")
+_BASES = ("U", "V", "Q")
+_RESIDUALS = ("e", "r", r"\epsilon", r"\varepsilon")
 _ONE, _ZERO = t.as_term(1), t.as_term(0)
-_SLIP = re.compile(r"\b(?:sign|factors?|transposed?|order|index|indices|wrong way|power|exponent|limit)\b")
+_SLIP = re.compile(r"\b(?:sign|factors?|transposed?|order|index|indices|wrong way|power|square|start at|end at)\b")
 
 _Offer = tuple[t.Prop, ...]
 
@@ -134,8 +135,8 @@ def _orthogonal(variables: list[t.Var]) -> Iterator[_Offer]:
         yield (_equal(matrix @ t.Transpose(matrix), t.Identity(matrix.shape[0])),)
     yield from ((_equal(u @ v, _ZERO),) for u, v in combinations(vectors, 2) if u.shape == v.shape)
     for matrix, vector in product(matrices, vectors):
-        fitted = matrix.family or letter_of(matrix.name) in _DATA
-        if matrix.shape[0] == vector.shape[0] and (not fitted or letter_of(vector.name) in ("e", "r", r"\epsilon")):
+        usual = letter_of(matrix.name) in _BASES or letter_of(vector.name) in _RESIDUALS
+        if usual and matrix.shape[0] == vector.shape[0]:
             yield (_equal(t.Transpose(matrix) @ vector, _ZERO),)
 
 

@@ -245,7 +245,7 @@ def provided(found: Judgement, condition: str) -> Judgement:
 def _is_one_slip_away(reading: Reading, stance: Stance) -> bool:
     """If another sign or number makes the step provable, the page has said all that it takes to judge it."""
     repair = find_repair(reading.claim) if stance.delimited and not stance.hedged and not reading.doubts else None
-    return repair is not None and is_slip(repair) and bool(re.search(r"\bsign\b|factor of -?\d", repair.message))
+    return repair is not None and is_slip(repair) and bool(re.search(r"\bsign\b|factor of \$?-?\d", repair.message))
 
 
 def _is_botched(reading: Reading, stance: Stance) -> bool:

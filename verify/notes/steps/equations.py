@@ -122,7 +122,7 @@ class Equations:
         if old is not None and old.parameters is not None and head.parameters is None:
             head = Head(head.atom, old.parameters)
         at_data = any(isinstance(p, Atom) and p.indices for p in head.parameters or ())
-        if evaluates or (old and at_data and head.parameters != old.parameters and context.role == "follows"):
+        if old is not None and at_data and head.parameters != old.parameters and context.role == "follows":
             return noted("unread", step.message) if step.verdict != "assumed" else judgement
         return self.define(
             head, holds.right, thread, False, "differs from the definition before, so taken as a new one"
