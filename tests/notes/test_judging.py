@@ -114,6 +114,9 @@ CASES = {
         "refuted",
     ),
     "typed labels": (r"$$a_1^{new,unc} = b$$ $$a_1^{new,unc} + b = 2b \quad (*1)$$", "assumed proved"),
+    "a mirrored case": (r"One plane gives $w^Tx + b = c$. The other gives $w^Tx + b = -c$.", "assumed assumed"),
+    "data outlast their paragraph": ("Here $x_1 = 3$, $x_2 = 4$.\n\nSo $$x_1^2 + x_2^2 = 24$$", "refuted"),
+    "but not their section": ("Here $x_1 = 1$.\n\n# In general\n\n$$(x_1 + a)^2 = x_1^2 + 2a + a^2$$", "refuted"),
     "a lost backslash": (r"$$y = x^T mathbf{q}$$", "unread"),
     "formulas in backticks": (r"We have `$$\|x\|^2 = x^Tx$$`", "proved"),
     "typed dots in a matrix": (

@@ -17,6 +17,8 @@ class Ledger:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self._recent: list[Fact] = []
+        self.examples: list[Fact] = []
+        """The data of a worked example, which lapse with their section."""
 
     def assume(self, condition: Condition, firm: bool, passing: bool = False, solves: str | None = None) -> Fact:
         scope = self.scope
@@ -42,6 +44,11 @@ class Ledger:
         for fact in self._recent:
             fact.recent = False
         self._recent = []
+
+    def new_section(self) -> None:
+        self.move_on()
+        self.scope.retire(self.examples)
+        self.examples = []
 
     def remember(self, reading: Reading | None) -> None:
         """Prefer this reading of each symbol from here on."""

@@ -132,7 +132,7 @@ class Judge:
                 return noted("assumed", "set to zero", reading)
             return _held(outcome)
         excused = excuse(reading, stance, self.scope)
-        if excused is CONDITION and outcome.status == "false" and _is_botched(reading, stance):
+        if excused is CONDITION and outcome.status == "false" and _is_botched(reading, condition, stance):
             excused = None
         if excused is not None and excused.verdict == "assumed" and (stance.role == "goal" or stance.insists):
             excused = Excuse("unread", "it does not follow from the formulas before it")
@@ -248,16 +248,17 @@ def _is_one_slip_away(reading: Reading, stance: Stance) -> bool:
     return repair is not None and is_slip(repair) and bool(re.search(r"\bsign\b|factor of \$?-?\d", repair.message))
 
 
-def _is_botched(reading: Reading, stance: Stance) -> bool:
+def _is_botched(reading: Reading, condition: Condition, stance: Stance) -> bool:
     meant = stance.role not in ("assume", "case", "constraint") and stance.delimited and not stance.hedged
     if not meant or reading.doubts:
         return False
     symbols = quantities(reading.stated)
     earlier = quantities(*(prop for prop, fact in reading.facts.items() if fact.recent))
-    rearranged = (
-        stance.role == "follows" and symbols <= earlier and is_near_miss(t.Claim(reading.stated, tuple(reading.facts)))
-    )
-    return bool(rearranged) or is_near_miss(t.Claim(reading.stated))
+    # wᵀx + b = −c after wᵀx + b = c is another case, unless that was solved for.
+    mirrored = any(not fact.solves and fact.condition.trees[0] == condition.trees[0] for fact in reading.facts.values())
+    follows = stance.role == "follows" and symbols <= earlier and not mirrored
+    rearranged = follows and is_near_miss(t.Claim(reading.stated, tuple(reading.facts)))
+    return rearranged or is_near_miss(t.Claim(reading.stated))
 
 
 def _is_transposed(name: str, condition: Condition) -> bool:

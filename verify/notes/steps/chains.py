@@ -38,7 +38,7 @@ class Chains:
 
     def new_section(self) -> None:
         self.thread, self._gradients = None, {}
-        self.ledger.move_on()
+        self.ledger.new_section()
 
     def declare(self, declared: Declared, firm: bool) -> None:
         for declaration in declared.declarations:

@@ -94,7 +94,8 @@ class Equations:
             firm = context.role == "assume" and bool(atom.indices and self.scope.declarations[atom.name])
             datum = atom.name in ("x", "y") and all(integer(index) for index in atom.indices)
             passing = context.role == "case" or (bool(atom.indices) and not firm and not datum)
-            self.ledger.assume(holds, firm=firm, passing=passing)
+            fact = self.ledger.assume(holds, firm=firm, passing=passing)
+            self.ledger.examples += [fact] if datum and not firm else []
         return noted("assumed", f"a value for {shown(holds.left)}")
 
     def _restated(self, head: Head, holds: Holds, thread: Thread, context: Context) -> Judgement:
