@@ -9,6 +9,7 @@ from verify.prover.logic import Logic
 from verify.prover.record import Exhausted, Record, Stuck
 
 WORK = 150_000
+QUICK_WORK = 2_000
 CONDITION_WORK = 15_000
 _SEAL = object()
 
@@ -32,9 +33,12 @@ class Theorem:
             raise TypeError("only prove() makes a Theorem")
 
 
-def prove(claim: t.Claim) -> Theorem | None:
-    """A theorem, or None if no proof was found within a fixed amount of work. None never means false."""
-    record = Record(WORK)
+def prove(claim: t.Claim, *, quick: bool = False) -> Theorem | None:
+    """A theorem, or None if no proof was found within a fixed amount of work. None never means false.
+
+    Most proofs come soon, and it is giving up that takes long; `quick` gives up early.
+    """
+    record = Record(QUICK_WORK if quick else WORK)
     try:
         return _prove(claim, Logic(record))
     except (Exhausted, Stuck, RecursionError):

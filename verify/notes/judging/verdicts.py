@@ -24,7 +24,6 @@ from verify.notes.syntax import tree as s
 from verify.prover import prove
 from verify.refuter import stands
 
-_SECOND_OPINION = 0.15
 _DESIGNS = ("X", r"\Phi", "Z")
 _OFTEN_SYMMETRIC = {"K", "S", "H", "G", "P", "Q", "C", "W", "D", "L", "R", r"\Sigma", r"\Lambda", r"\Omega"}
 
@@ -66,7 +65,7 @@ class Judge:
             return internal(error)
         if judgement.step.verdict != "refuted":
             return judgement
-        if judgement.reading is not None and _is_provable(judgement.reading.claim):
+        if judgement.reading is not None and prove(judgement.reading.claim, quick=True) is not None:
             return internal(Disagreement(judgement.reading.claim))
         judgement = replace(judgement, step=replace(judgement.step, repair=self._repair(judgement, condition)))
         try:
@@ -271,14 +270,6 @@ def _is_transposed(name: str, condition: Condition) -> bool:
 def internal(error: Exception) -> Judgement:
     logging.getLogger(__name__).error("internal error in mlverify: %s", error, exc_info=error)
     return noted("unread", f"internal error: {error}")
-
-
-def _is_provable(claim: t.Claim) -> bool:
-    """A brief second opinion on a counterexample. Proofs come quickly; it is giving up that takes long."""
-    try:
-        return within(_SECOND_OPINION, lambda: prove(claim)) is not None
-    except OutOfTime:
-        return False
 
 
 def _is_rounded(condition: Condition, reading: Reading) -> bool:
