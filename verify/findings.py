@@ -47,6 +47,19 @@ class Repair:
 
 
 @dataclass(frozen=True)
+class Premise:
+    """Something that the page says, and that a verdict needs."""
+
+    line: int
+    """1-based line where the page says it: in the file, or in the cell for a notebook."""
+    text: str
+    """A phrase with its mathematics between dollars, such as "$A$ is symmetric"."""
+    cell: int | None = None
+    source: str | None = None
+    """The file that holds it, where it was brought in by \\input."""
+
+
+@dataclass(frozen=True)
 class Step(Report):
     """One relation sign with its two sides, and the verdict on it."""
 
@@ -63,10 +76,15 @@ class Step(Report):
     """What was inferred and not declared, such as "X is an m × d matrix"."""
     conditions: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
+    """The texts of the premises."""
     rules: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     counterexample: Witness | None = None
     repair: Repair | None = None
+    premises: tuple[Premise, ...] = ()
+    """What the verdict needs from the page."""
+    decided_by: str = ""
+    """The name of the policy's rule that gave the verdict."""
 
 
 @dataclass(frozen=True)

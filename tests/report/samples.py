@@ -10,6 +10,7 @@ from verify.findings import (
     NotesReport,
     Passage,
     Picture,
+    Premise,
     Repair,
     RunReport,
     SolverReport,
@@ -82,8 +83,10 @@ def saturated(text):
     """A report of each kind, with `text` wherever users' text can stand."""
     each = (text,)
     witness, repair = Witness({text: text}, text, text), Repair(text, text)
+    premises = Premise(1, text), Premise(1, text, 1, f"{text}.tex")
     steps = tuple(
-        Step(1, verdict, text, text, None, text, each, each, each, each, each, witness, repair) for verdict in STEPS
+        Step(1, verdict, text, text, None, text, each, each, each, each, each, witness, repair, premises, text)
+        for verdict in STEPS
     )
     passages = Passage((text, text, text), range(1, 2)), Passage(("", text, ""), range(2, 3), display=True)
     files = NotesReport((FileReport(text, steps, text, each, passages), FileReport(text)))

@@ -169,7 +169,7 @@ def assert_stays_text(text):
         tags = {element.tag for element in ElementTree.fromstring(to_junit(report).encode()).iter()}
         assert tags <= {"testsuites", "testsuite", "testcase", "failure", "error", "skipped"}
         for line in to_annotations(report).splitlines():
-            assert re.match(r"::(error|warning) (file=[^:,]*,)?(line=1,)?title=[^:,]*::", line)
+            assert re.match(r"::(error|warning|notice) (file=[^:,]*,)?(line=1,)?title=[^:,]*::", line)
     assert strict_json(to_json(samples.saturated(text)[0]).encode("ascii"))["files"][0]["path"] == text
 
 

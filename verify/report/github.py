@@ -3,11 +3,13 @@
 import os
 import re
 import secrets
+from collections import Counter
 from pathlib import Path
 
 from verify.findings import Report
 from verify.report.cases import Case, cases_of
-from verify.report.words import printable
+from verify.report.outcome import UNSETTLED
+from verify.report.words import counted, printable
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
@@ -15,13 +17,20 @@ _WORKFLOW_COMMAND = re.compile(r"^\s*::|##\[", re.MULTILINE)
 
 
 def to_annotations(report: Report, *, strict: bool = False) -> str:
-    """An error for each failure, and a warning for each condition that the text leaves out."""
+    """An error for each failure, a warning for each condition that the text leaves out, and one notice of the rest."""
     lines = []
+    undecided: Counter[str] = Counter()
     for case in cases_of(report, strict):
         if case.status in ("failure", "error"):
             lines.append(_command("error", case))
         elif case.verdict == "conditional":
             lines.append(_command("warning", case))
+        elif case.verdict in UNSETTLED:
+            undecided[case.verdict] += 1
+    if undecided:  # Silence would read as a proof. GitHub shows few annotations, so these steps share one.
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(undecided.items()))
+        total = counted(undecided.total(), "step is", "steps are")
+        lines.append(f"::notice title=mlverify%3A not proved::{total} not proved: {counts}\n")
     return "".join(lines)
 
 

@@ -35,7 +35,7 @@ _SHOWN_EMPTY_FILES, _SHOWN_ROWS, _SHOWN_COLUMNS = 3, 40, 7
 
 
 def to_text(report: Report, *, strict: bool = False, explain: bool = False, colour: bool = False) -> str:
-    """With `explain`, every step is listed with its reading, assumptions, rules and axioms."""
+    """With `explain`, every step is listed with its reading, premises, rules and axioms, and the deciding rule."""
     lines = _lines(report, strict, explain)
     return "\n".join("".join(_painted(piece, colour) for piece in line).rstrip() for line in lines).strip("\n")
 

@@ -7,7 +7,7 @@ from html.entities import name2codepoint
 from itertools import groupby
 from typing import Any
 
-from verify.findings import FileReport, Finding, Step
+from verify.findings import FileReport, Finding, Premise, Step
 
 # Control characters, overrides of writing direction, and the code points that XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -106,10 +106,24 @@ def conditions_of(step: Step) -> list[str]:
     return [condition for condition in step.conditions if condition not in step.message]
 
 
-def grounds_of(step: Step) -> list[tuple[str, tuple[str, ...]]]:
-    """What a verdict rests on."""
-    grounds = ("read as", step.reading), ("assuming", step.assumptions), ("rules", step.rules), ("axioms", step.axioms)
-    return [(label, items) for label, items in grounds if items]
+def _cited(premise: Premise, step: Step) -> str:
+    """The premise with its line, and with its file unless that is the step's own."""
+    where = f"line {premise.line}" if premise.cell is None else f"cell {premise.cell}, line {premise.line}"
+    if premise.source != step.source:
+        where += f" of {premise.source or 'the main file'}"
+    return f"{premise.text} ({where})"
+
+
+def basis_of(step: Step) -> list[tuple[str, str]]:
+    """What was taken from the page. A refutation always shows it, since a misreading would be seen there."""
+    reading = [("read as", "; ".join(step.reading))] if step.reading else []
+    return reading + [("premise", _cited(premise, step)) for premise in step.premises]
+
+
+def reasoning_of(step: Step) -> list[tuple[str, str]]:
+    """How the verdict was reached from its basis."""
+    lines = ("rules", "; ".join(step.rules)), ("axioms", "; ".join(step.axioms)), ("policy", step.decided_by)
+    return [(label, text) for label, text in lines if text]
 
 
 def step_evidence(step: Step, explain: bool = False) -> list[tuple[str, str]]:
@@ -123,10 +137,10 @@ def step_evidence(step: Step, explain: bool = False) -> list[tuple[str, str]]:
         lines.append(("repair", spoken(step.repair.message)))
         if step.repair.latex:
             lines.append(("", step.repair.latex))
+    if explain or step.verdict == "refuted":
+        lines += [(label, spoken(text)) for label, text in basis_of(step)]
     if explain:
-        lines += [(label, spoken("; ".join(items))) for label, items in grounds_of(step)]
-    elif step.verdict == "refuted" and step.reading:
-        lines.append(("read as", spoken("; ".join(step.reading))))
+        lines += [(label, spoken(text)) for label, text in reasoning_of(step)]
     return lines
 
 
