@@ -107,3 +107,15 @@ def test_the_manual_lists_every_axiom():
 )
 def test_a_cited_theorem_is_listed(proved, cited):
     assert cited in prove(proved).axioms
+
+
+def test_a_condition_that_is_called_hopeless_is_kept_and_not_tried():
+    asked = []
+    follows = claim(eq(a / a, 1), lt(0, a))
+    assert prove(follows, hopeless=lambda *question: asked.append(question) or True).conditions == (ne(a, 0),)
+    assert asked == [(ne(a, 0), (lt(0, a),))]
+    assert prove(follows, hopeless=lambda *_: False).conditions == ()
+
+
+def test_a_condition_that_is_assumed_is_never_hopeless():
+    assert prove(claim(eq(a / a, 1), ne(a, 0)), hopeless=lambda *_: True).conditions == ()

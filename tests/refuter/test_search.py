@@ -116,3 +116,10 @@ def test_a_statement_that_is_nowhere_defined_is_not_tested():
 def test_contradictory_assumptions_are_not_satisfiable():
     assert satisfiable(DUAL_FEASIBLE + MARGINS)
     assert not satisfiable([le(1, s), le(s, 0)])
+
+
+def test_shrinking_can_be_skipped():
+    false = t.Claim(eq(total(at(x)) ** 2, x @ x))
+    first = search(false, shrink=False).counterexample.witness()
+    assert first.left != first.right
+    assert first != search(false).counterexample.witness()

@@ -1,5 +1,6 @@
 """Theorems, and the one function that makes them."""
 
+from collections.abc import Callable
 from dataclasses import InitVar, dataclass
 
 from verify import terms as t
@@ -12,6 +13,9 @@ WORK = 150_000
 QUICK_WORK = 2_000
 CONDITION_WORK = 15_000
 _SEAL = object()
+
+Hopeless = Callable[[t.Prop, tuple[t.Prop, ...]], bool]
+"""Whether a side condition is not worth trying to prove from what is given."""
 
 
 @dataclass(frozen=True)
@@ -33,19 +37,20 @@ class Theorem:
             raise TypeError("only prove() makes a Theorem")
 
 
-def prove(claim: t.Claim, *, quick: bool = False) -> Theorem | None:
+def prove(claim: t.Claim, *, quick: bool = False, hopeless: Hopeless | None = None) -> Theorem | None:
     """A theorem, or None if no proof was found within a fixed amount of work. None never means false.
 
-    Most proofs come soon, and it is giving up that takes long; `quick` gives up early.
+    Most proofs come soon, and it is giving up that takes long; `quick` gives up early. `hopeless` need not be
+    trusted: a condition that it rules out stays among the theorem's conditions.
     """
     record = Record(QUICK_WORK if quick else WORK)
     try:
-        return _prove(claim, Logic(record))
+        return _prove(claim, Logic(record), hopeless)
     except (Exhausted, Stuck, RecursionError):
         return None
 
 
-def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
+def _prove(claim: t.Claim, logic: Logic, hopeless: Hopeless | None) -> Theorem | None:
     statement, record = claim.statement, logic.record
     used = hypotheses.relevant(statement, claim.assumptions)
     # Where the premise fails there is nothing to prove, and elsewhere the conclusion's entries exist.
@@ -61,7 +66,7 @@ def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
     for n, condition in enumerate(needed):
         given = (*known, *needed[:n])
         ways = [inverses[condition], condition] if condition in inverses else [condition]
-        if not any(logic.tries(way, given, 2, min(CONDITION_WORK, (record.limit - record.spent) // 3)) for way in ways):
+        if not _is_given(logic, ways, given, hopeless):
             left.append(condition)
     for condition in left:
         # A statement that is defined nowhere holds, but says nothing.
@@ -70,6 +75,14 @@ def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
             return None
     rules, axioms = (tuple(dict.fromkeys(names)) for names in (record.rules, record.axioms))
     return Theorem(claim, tuple(left), used, rules, axioms, _SEAL)
+
+
+def _is_given(logic: Logic, ways: list[t.Prop], given: tuple[t.Prop, ...], hopeless: Hopeless | None) -> bool:
+    """Whether a condition follows in one of these ways, of which the last is the condition itself."""
+    record, condition = logic.record, ways[-1]
+    if hopeless is not None and condition not in given and hopeless(condition, given):
+        return False
+    return any(logic.tries(way, given, 2, min(CONDITION_WORK, (record.limit - record.spent) // 3)) for way in ways)
 
 
 def _inverse_formulas(statement: t.Prop) -> dict[t.Prop, t.Prop]:

@@ -33,8 +33,11 @@ class Search:
     """How many points met the assumptions and left the statement defined, without showing it false."""
 
 
-def search(claim: t.Claim, quick: bool = False) -> Search:
-    """Look for a counterexample. Finding none proves nothing. `quick` tries a few points, to spot-check a proof."""
+def search(claim: t.Claim, quick: bool = False, shrink: bool = True) -> Search:
+    """Look for a counterexample. Finding none proves nothing.
+
+    `quick` tries a few points, to spot-check a proof. Without `shrink`, the counterexample is the first one found.
+    """
     tested = 0
     with ctx.workprec(_PRECISION):
         cases = list(_cases(claim.assumptions, claim.statement))
@@ -46,7 +49,7 @@ def search(claim: t.Claim, quick: bool = False) -> Search:
             point = hunt.run(quick)
             tested += hunt.tested
             if point is not None:
-                return Search(hunt.describe(hunt.simplest(point)), tested)
+                return Search(hunt.describe(hunt.simplest(point) if shrink else point), tested)
     return Search(None, tested)
 
 
