@@ -1,6 +1,6 @@
 """Shaped expressions and claims: the plain data that the prover and the refuter share."""
 
-from verify.terms.claims import And, Claim, ForAll, Iff, Implies, Is, OneOf, Or, Prop, Quality, Relation
+from verify.terms.claims import And, Claim, ForAll, Iff, Implies, Is, OneOf, Or, Quality, Relation
 from verify.terms.nodes import (
     Add,
     Apply,
@@ -36,6 +36,7 @@ from verify.terms.nodes import (
     as_term,
     canonical_size,
 )
+from verify.terms.tree import Prop
 from verify.terms.walk import (
     Node,
     bound_variable,

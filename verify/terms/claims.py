@@ -7,16 +7,12 @@ from fractions import Fraction
 from typing import Literal
 
 from verify.terms.nodes import ShapeError, Term, Var
+from verify.terms.tree import Prop
 
 Quality = Literal["symmetric", "diagonal", "semidefinite", "definite", "invertible", "full column rank"]
 
 
-@dataclass(frozen=True)
-class Prop:
-    """A statement that is true, false or undefined at each point."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Relation(Prop):
     """`=`, `<=` and `<` hold in every entry; `!=` holds if the sides differ in some entry."""
 
@@ -29,7 +25,7 @@ class Relation(Prop):
             raise ShapeError("a relation", self.left.shape, self.right.shape)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Is(Prop):
     """A quality of a matrix. "semidefinite" and "definite" mean positive, and both include symmetry."""
 
@@ -42,7 +38,7 @@ class Is(Prop):
             raise ShapeError(f"a matrix that is {self.quality}", shape)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OneOf(Prop):
     """Every entry takes one of a few values, as labels in {−1, 1} do."""
 
@@ -50,7 +46,7 @@ class OneOf(Prop):
     values: tuple[Fraction, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ForAll(Prop):
     """`body` holds as the bound `index` runs from `low` to `high`."""
 
@@ -60,23 +56,23 @@ class ForAll(Prop):
     body: Prop
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class And(Prop):
     parts: tuple[Prop, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Or(Prop):
     parts: tuple[Prop, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Implies(Prop):
     premise: Prop
     conclusion: Prop
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Iff(Prop):
     left: Prop
     right: Prop

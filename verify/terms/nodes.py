@@ -13,10 +13,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from verify.terms.claims import Prop
+from verify.terms.tree import Prop, Tree
 
 Shape = tuple["Term", ...]
 Function = Literal["exp", "log", "tanh", "sin", "cos", "abs", "sign"]
@@ -30,8 +29,8 @@ class ShapeError(ValueError):
         self.operation, self.shapes = operation, shapes
 
 
-@dataclass(frozen=True)
-class Term:
+@dataclass(frozen=True, eq=False)
+class Term(Tree):
     """An expression. `+`, `-`, `*` (entrywise), `/`, `**` and `@` build larger ones."""
 
     def __post_init__(self) -> None:
@@ -86,17 +85,17 @@ def as_term(value: Operand) -> Term:
     return value if isinstance(value, Term) else Num(Fraction(value))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Num(Term):
     value: Fraction
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pi(Term):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Var(Term):
     """A real tensor, a size (an integer, at least 1) or an index (any integer). `name` is LaTeX.
 
@@ -114,7 +113,7 @@ class Var(Term):
         return self.sizes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Add(Term):
     terms: tuple[Term, ...]
 
@@ -122,7 +121,7 @@ class Add(Term):
         return _common("a sum", self.terms)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mul(Term):
     """The entrywise product. A scalar factor multiplies every entry."""
 
@@ -132,7 +131,7 @@ class Mul(Term):
         return _broadcast("an entrywise product", self.factors)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pow(Term):
     """The entrywise power, with 0⁰ = 1. An exponent that is not an integer needs a base that is not negative."""
 
@@ -144,7 +143,7 @@ class Pow(Term):
         return self.base.shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Apply(Term):
     """An elementary function of each entry."""
 
@@ -155,7 +154,7 @@ class Apply(Term):
         return self.argument.shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Extreme(Term):
     """The entrywise largest or smallest of a few terms. A scalar is compared with every entry."""
 
@@ -166,7 +165,7 @@ class Extreme(Term):
         return _broadcast(self.which, self.terms)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MatMul(Term):
     """NumPy's `@` on vectors and matrices: xᵀy, Ax, xᵀA (a vector) and AB."""
 
@@ -180,7 +179,7 @@ class MatMul(Term):
         return left[:-1] + right[1:]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outer(Term):
     """xyᵀ."""
 
@@ -191,7 +190,7 @@ class Outer(Term):
         return _of_rank("an outer product", self.left, 1) + _of_rank("an outer product", self.right, 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Transpose(Term):
     matrix: Term
 
@@ -199,7 +198,7 @@ class Transpose(Term):
         return _of_rank("a transpose", self.matrix, 2)[::-1]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Inverse(Term):
     matrix: Term
 
@@ -207,7 +206,7 @@ class Inverse(Term):
         return _square("an inverse", self.matrix)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trace(Term):
     matrix: Term
 
@@ -216,7 +215,7 @@ class Trace(Term):
         return ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Det(Term):
     matrix: Term
 
@@ -225,7 +224,7 @@ class Det(Term):
         return ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Norm(Term):
     """A norm of all the entries; so for a matrix, order "2" is the Frobenius norm."""
 
@@ -233,7 +232,7 @@ class Norm(Term):
     order: Literal["1", "2", "inf"] = "2"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Identity(Term):
     size: Term
 
@@ -241,7 +240,7 @@ class Identity(Term):
         return (self.size, self.size)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fill(Term):
     """A tensor whose entries all equal one scalar, such as a zero matrix or a vector of ones."""
 
@@ -253,7 +252,7 @@ class Fill(Term):
         return self.sizes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Diag(Term):
     """The diagonal matrix with a given diagonal."""
 
@@ -263,7 +262,7 @@ class Diag(Term):
         return _of_rank("a diagonal matrix", self.vector, 1) * 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry(Term):
     """Fix the leading axes: one index picks a row of a matrix, and two pick an entry."""
 
@@ -277,7 +276,7 @@ class Entry(Term):
         return self.tensor.shape[len(self.indices) :]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reduce(Term):
     """The entrywise sum, product, largest or smallest value of `body`, as the bound `index` runs from `low` to `high`.
 
@@ -295,7 +294,7 @@ class Reduce(Term):
         return self.body.shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Build(Term):
     """The tensor whose slices along a new first axis are `body`, as the bound `index` runs from 1 to `size`."""
 
@@ -307,7 +306,7 @@ class Build(Term):
         return (self.size, *self.body.shape)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stack(Term):
     """An explicit vector of scalars, or an explicit matrix of rows."""
 
@@ -317,7 +316,7 @@ class Stack(Term):
         return (as_term(len(self.items)), *_common("an explicit vector or matrix", self.items))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Concat(Term):
     """Blocks joined along the first axis."""
 
@@ -330,7 +329,7 @@ class Concat(Term):
         return (Add(tuple(shape[0] for shape in shapes)), *shapes[0][1:])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class If(Term):
     """A choice by cases; only the chosen branch need be defined. Kronecker's δ is `If(i = j, 1, 0)`."""
 
@@ -342,7 +341,7 @@ class If(Term):
         return _common("a definition by cases", (self.then, self.otherwise))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Derivative(Term):
     """The partial derivative of each entry of `body` in each entry of `wrt`; the axes of `wrt` come last.
 
@@ -360,7 +359,7 @@ class Derivative(Term):
         return self.body.shape + self.wrt.shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class At(Term):
     """`body` with the bound `variable` set to `value`, after any derivative in `body` has been taken."""
 
@@ -373,7 +372,7 @@ class At(Term):
         return self.body.shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Call(Term):
     """A smooth function of which nothing is known, but perhaps that its two arguments may be swapped."""
 

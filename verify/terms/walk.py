@@ -1,12 +1,13 @@
 """Walking over terms and propositions, with care for bound variables."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any, TypeVar, cast
 
-from verify.terms.claims import ForAll, Prop
+from verify.terms.claims import ForAll
 from verify.terms.nodes import At, Build, Derivative, Entry, Reduce, Term, Var
+from verify.terms.tree import Prop, Tree, slots
 
 Node = Term | Prop
 AnyNode = TypeVar("AnyNode", Term, Prop)
@@ -14,9 +15,16 @@ AnyNode = TypeVar("AnyNode", Term, Prop)
 
 def children(node: Node) -> Iterator[Node]:
     """The direct parts of a node, its sizes and its bound variable included."""
-    for slot in fields(node):
-        value = getattr(node, slot.name)
-        yield from (part for part in (value if isinstance(value, tuple) else (value,)) if isinstance(part, Node))
+    return iter(_children(node))
+
+
+def _children(node: Node) -> tuple[Node, ...]:
+    known = node.__dict__
+    if "_children" not in known:
+        values = (known[name] for name in slots(node.__class__))
+        parts = (part for value in values for part in (value if isinstance(value, tuple) else (value,)))
+        known["_children"] = tuple(part for part in parts if isinstance(part, Tree))
+    return known["_children"]
 
 
 def descendants(node: Node) -> Iterator[Node]:
@@ -28,7 +36,7 @@ def descendants(node: Node) -> Iterator[Node]:
         if id(node) not in seen:
             seen.add(id(node))
             yield node
-            pending.extend(reversed(list(children(node))))
+            pending.extend(reversed(_children(node)))
 
 
 def map_children(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
@@ -37,10 +45,10 @@ def map_children(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
     def changed(value: object) -> object:
         if isinstance(value, tuple):
             return tuple(map(changed, value))
-        return change(value) if isinstance(value, Node) else value
+        return change(value) if isinstance(value, Tree) else value
 
-    values: dict[str, Any] = {slot.name: changed(getattr(node, slot.name)) for slot in fields(node)}
-    return replace(node, **values)
+    kind: Any = node.__class__
+    return kind(*[changed(getattr(node, name)) for name in slots(kind)])
 
 
 def bound_variable(node: Node) -> Var | None:
@@ -57,6 +65,8 @@ def variable_of(derivative: Derivative) -> Var:
 
 def free_variables(*nodes: Node) -> tuple[Var, ...]:
     """The free variables in order of appearance, each after the sizes in its shape."""
+    if len(nodes) == 1:
+        return _free(nodes[0])
     return tuple(dict.fromkeys(variable for node in nodes for variable in _free(node)))
 
 
@@ -67,11 +77,11 @@ def _free(node: Node) -> tuple[Var, ...]:
         if bound is None:
             found = free_variables(*children(node)) + ((node,) if isinstance(node, Var) else ())
         else:
-            outside = [getattr(node, slot.name) for slot in fields(node) if slot.name not in _SCOPED]
+            outside = [getattr(node, name) for name in slots(node.__class__) if name not in _SCOPED]
             found = free_variables(*(part for part in outside if isinstance(part, Node)), *bound.sizes)
             found += tuple(v for v in _free(cast(Any, node).body) if v != bound and v not in found)
         node.__dict__["_free"] = found
-    return cast(tuple[Var, ...], node.__dict__["_free"])
+    return node.__dict__["_free"]
 
 
 _SCOPED = ("index", "variable", "body")
