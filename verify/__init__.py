@@ -6,6 +6,8 @@ Public names load on first use, so that importing the package loads none of SymP
 from importlib import import_module
 from typing import Any
 
+from verify import findings
+
 _HOMES = {
     "InputError": "verify.errors",
     "Objective": "verify.objective",
@@ -21,3 +23,19 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'verify' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def _as_text(report: findings.Report) -> str:
+    from verify.report import to_text
+
+    return to_text(report)
+
+
+def _as_html(report: findings.Report) -> str:
+    from verify.report import to_html
+
+    return to_html(report, fragment=True)
+
+
+# This runs before any finding can exist, even one that is unpickled.
+findings.Report.renderers = findings.Renderers(_as_text, _as_html)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 StepVerdict = Literal["proved", "conditional", "tested", "refuted", "assumed", "unread"]
 SolverVerdict = Literal["passed", "fragile", "failed"]
@@ -11,21 +11,25 @@ Progress = Callable[[str, int, int], None]
 """Called on long work with what is being done, how many parts are done, and how many there are."""
 
 
+class Renderers(NamedTuple):
+    text: Callable[["Report"], str]
+    html: Callable[["Report"], str]
+
+
 class Report:
     """Prints as the command's text, and shows in Jupyter as its page."""
 
-    def __str__(self) -> str:
-        from verify.report import to_text
+    renderers: ClassVar[Renderers]
+    """Supplied by the package `verify`, so that findings need not know the reports that read them."""
 
-        return to_text(self)
+    def __str__(self) -> str:
+        return self.renderers.text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from verify.report import to_html
-
-        return to_html(self, fragment=True)
+        return self.renderers.html(self)
 
 
 @dataclass(frozen=True)
