@@ -9,7 +9,7 @@ from verify import terms as t
 from verify.convexity import Convexity, convexity
 from verify.errors import InputError
 from verify.notes import read_expression
-from verify.prover import derive, to_sympy
+from verify.symbolic import derive, to_sympy
 from verify.terms.latex import latex
 from verify.terms.numeric import evaluate
 

@@ -8,8 +8,9 @@ from tests.soundness import edges
 from tests.soundness.terms import DECLARATIONS, VARIABLES, differ, false_pair, grow, mutate, somewhere, true_pair
 from verify import terms as t
 from verify.notes import check_text
-from verify.prover import derive, lowering, prove
+from verify.prover import lowering, prove
 from verify.refuter import search
+from verify.symbolic import derive
 from verify.terms.latex import latex
 
 seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None, phases=[Phase.generate])

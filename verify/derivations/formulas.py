@@ -51,7 +51,7 @@ class Derived:
         return self._derived(t.Derivative(t.Derivative(self._term, self._wrt), self._wrt))
 
     def _derived(self, derivative: t.Derivative) -> Formula:
-        from verify.prover import derive
+        from verify.symbolic import derive
 
         term = derive(derivative, self._assumptions)
         if term is None:

@@ -8,9 +8,10 @@ from itertools import chain, combinations, islice
 
 from verify import terms as t
 from verify.findings import Repair
-from verify.prover import derive, prove
+from verify.prover import prove
 from verify.prover.conditions import conditions
 from verify.refuter import search, stands
+from verify.symbolic import derive
 from verify.terms.latex import latex
 
 _MOST_GUESSES = 400

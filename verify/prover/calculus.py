@@ -12,9 +12,8 @@ from typing import Any
 import sympy
 
 from verify.prover import functions, matrices, sums
-from verify.prover.algebra import Algebra
 from verify.prover.indices import Guard, Index, number, symbol
-from verify.prover.polynomial import Atom, Factors, Head, Poly, Rational
+from verify.prover.polynomial import Algebra, Atom, Factors, Head, Poly, Rational
 from verify.prover.record import Stuck
 
 FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "abs": sympy.Abs, "sin": sympy.sin, "cos": sympy.cos}

@@ -6,7 +6,6 @@ from functools import partial
 
 from verify import terms as t
 from verify.prover import axioms, determinants, functions, hypotheses, matrices, sums
-from verify.prover.algebra import Algebra
 from verify.prover.consequences import is_evident, learn
 from verify.prover.equality import Equality
 from verify.prover.factoring import factored, lone
@@ -14,6 +13,7 @@ from verify.prover.facts import Fact, Facts, Quality
 from verify.prover.ideal import equations
 from verify.prover.indices import Guard, Guards, Index, number, symbol
 from verify.prover.lowering import Lowering, Scope
+from verify.prover.normaliser import Normaliser
 from verify.prover.polynomial import Atom, Head, Poly, Sign, Tensor
 from verify.prover.record import Record, Stuck
 from verify.prover.samples import is_plainly_not
@@ -25,7 +25,7 @@ class Context:
     """A hypothesis that has no normal form is left out, which is sound."""
 
     def __init__(self, assumed: Sequence[t.Prop], record: Record, explicit: bool) -> None:
-        self.algebra = Algebra(record, explicit)
+        self.algebra = Normaliser(record, explicit)
         self.lowering, self.facts = Lowering(self.algebra), Facts(self.algebra)
         self.equality = Equality(self.facts)
         self.signs = self.equality.signs

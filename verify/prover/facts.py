@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from verify import terms as t
 from verify.prover import sums
-from verify.prover.algebra import Algebra
 from verify.prover.indices import Guard, Guards, Index, is_size, symbol
 from verify.prover.numbers import numeric_sign
-from verify.prover.polynomial import Atom, Head, Monomial, Network, Poly, Rational, Sign, Tensor
+from verify.prover.polynomial import Algebra, Atom, Head, Monomial, Network, Poly, Rational, Sign, Tensor
 
 MOST_INSTANCES = 30
 _UNITS = {Sign.NEGATIVE: -1, Sign.ZERO: 0, Sign.POSITIVE: 1}

@@ -6,11 +6,10 @@ from functools import reduce
 
 from verify import terms as t
 from verify.prover import functions, matrices, sums
-from verify.prover.algebra import Algebra
 from verify.prover.conditions import constant, is_integer, negation
 from verify.prover.factoring import lone
 from verify.prover.indices import Guard, Index, between, number, symbol
-from verify.prover.polynomial import Poly, Tensor
+from verify.prover.polynomial import Algebra, Poly, Tensor
 from verify.prover.record import Stuck
 
 Scope = Mapping[t.Var, Index | Tensor]

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verify.prover import sums
-from verify.prover.algebra import Algebra
 from verify.prover.factoring import unwrapped
 from verify.prover.facts import Fact
 from verify.prover.indices import Guards, Index, is_size, symbol
-from verify.prover.polynomial import Atom, Factors, Monomial, Network, Poly, Rational, Sign, merged
+from verify.prover.polynomial import Algebra, Atom, Factors, Monomial, Network, Poly, Rational, Sign, merged
 
 Values = dict[int, Index]
 
@@ -124,7 +123,7 @@ def _placed(
         return
     if all(key in values for key in atom.symbols & variables):
         unit = atom.renamed(values)
-        if algebra.is_normal(unit) and algebra.sign(unwrapped(algebra.one, unit)) in Sign.NONZERO:
+        if unit.is_normal and algebra.sign(unwrapped(algebra.one, unit)) in Sign.NONZERO:
             rest = left | {unit: left.get(unit, 0) - exponent}
             yield from _placed(algebra, wanted[1:], variables, values, rest, found, patience)
     elif len(atom.indices) == 1 and any(other.head == later.head for later, _ in wanted[1:] for other in left):

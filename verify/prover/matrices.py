@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
 from verify.prover import functions, sums
-from verify.prover.algebra import Algebra
 from verify.prover.factoring import denominator, lone, monic, times
 from verify.prover.indices import Guard, Index, number, symbol
-from verify.prover.polynomial import Atom, Monomial, Poly, Spelling, Tensor, magnitude, merged
+from verify.prover.polynomial import Algebra, Atom, Monomial, Poly, Spelling, Tensor, magnitude, merged
 
 LARGEST_WRITTEN_OUT = 4
 PRODUCT_OF_DETERMINANTS = "det AB = det A · det B"

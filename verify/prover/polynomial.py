@@ -9,16 +9,14 @@ fractional exponent is not negative. A guard that fails makes its monomial 0, ev
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import IntFlag
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from verify.prover.indices import FIRST_AXIS, FIRST_PARAMETER, Guards, Index, is_size, symbol
-from verify.prover.record import Stuck
-
-if TYPE_CHECKING:
-    from verify.prover.algebra import Algebra
+from verify.prover.indices import FIRST_AXIS, FIRST_PARAMETER, Guard, Guards, Index, Ranges, is_size, number, symbol
+from verify.prover.record import Record, Stuck
 
 MOST_PARAMETERS = 4
 LARGEST_EXPONENT = 1_000
@@ -63,6 +61,14 @@ class Atom(NamedTuple):
     @property
     def symbols(self) -> set[int]:
         return {key for index in self.indices for key, _ in index if key}
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether new indices leave the body as it is: they do if they are distinct free symbols."""
+        if self.kind in ("entry", "value", "power"):
+            return self.kind == "entry" or (self.kind == "value" and self.indices[0].bare != 0)
+        keys = {index.bare for index in self.indices[: self.head.arity]}
+        return len(keys) == self.head.arity and not any(key == 0 or is_size(key) for key in keys)
 
     def renamed(self, values: Mapping[int, Index]) -> Atom:
         return atom_of(self.head, tuple(index.put(values) for index in self.indices))
@@ -227,6 +233,121 @@ class Sign(IntFlag):
 Build = Callable[[tuple[Tensor, ...], tuple[Index, ...]], Poly]
 Spelling = tuple[Any, tuple[Tensor, ...], tuple[int, ...]]
 """One way to write an atom: a label, the bodies, and an order of its own indices."""
+
+
+class Algebra(ABC):
+    """The heads and index symbols of one proof, in which its polynomials live.
+
+    The normal form is recursive: sums and functions are made of polynomials, and substituting in a polynomial makes
+    them anew. The abstract methods are that way back, so that sums and functions need only this module.
+    """
+
+    def __init__(self, record: Record, explicit: bool) -> None:
+        self.record, self.ranges = record, Ranges()
+        self.explicit = explicit
+        """Whether sums and matrices of a small fixed size are written out."""
+        self.guarded = False
+        """Whether a denominator may be 0 in a branch that is not taken, or in an empty sum."""
+        self.sign: Callable[[Poly], Sign] = lambda _: Sign.ANY
+        self.memo: dict[object, Any] = {}
+        """Results that depend on what is assumed."""
+        self._heads: dict[object, Head] = {}
+        self.zero, self.one = Poly(self, {}), self.constant(1)
+
+    def constant(self, value: Rational) -> Poly:
+        return Poly(self, {Monomial(): value} if value else {})
+
+    def total(self, parts: Iterable[Poly]) -> Poly:
+        terms: dict[Monomial, Rational] = {}
+        for part in parts:
+            for monomial, coefficient in part.terms.items():
+                terms[monomial] = terms[monomial] + coefficient if monomial in terms else coefficient
+        return Poly(self, {monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
+
+    def product(self, parts: Iterable[Poly]) -> Poly:
+        result = self.one
+        for part in parts:
+            result = part if result is self.one else result * part
+        return result
+
+    def of(self, atom: Atom, exponent: Rational = 1) -> Poly:
+        return self.monomial((), ((atom, exponent),))
+
+    def bracket(self, *guards: Guard) -> Poly:
+        return self.monomial(guards, ())
+
+    def head(self, kind: str, key: object) -> tuple[Head, bool]:
+        """The head with this key, and whether it is new."""
+        if (kind, key) in self._heads:
+            return self._heads[kind, key], False
+        head = self._heads[kind, key] = Head(len(self._heads))
+        head.kind, head.inside = kind, frozenset({head})
+        return head, True
+
+    def variable(self, label: object) -> Head:
+        head, _ = self.head("entry", label)
+        head.label = label
+        return head
+
+    def entry(self, head: Head, *indices: Index) -> Poly:
+        return self.of(atom_of(head, indices))
+
+    def value(self, index: Index) -> Poly:
+        """An index as a number."""
+        head, _ = self.head("value", None)
+        index = index.put({key: pin for key in index.symbols if (pin := self.ranges.pinned(key)) is not None})
+        return self.total((self.entry(head, symbol(key)) if key else self.one) * weight for key, weight in index)
+
+    def axes(self, sizes: Sequence[Index]) -> tuple[int, ...]:
+        return tuple(self.ranges.ranging(number(1), size) for size in sizes)
+
+    def tensor(self, sizes: Sequence[Index], entry: Callable[..., Poly]) -> Tensor:
+        axes = self.axes(sizes)
+        return Tensor(entry(*map(symbol, axes)), axes, tuple(sizes))
+
+    def atom(self, kind: str, bodies: tuple[Tensor, ...], build: Build) -> Poly:
+        """An atom that has no indices of its own and only one spelling."""
+        return self.spelled(kind, [(None, bodies, ())], (), build)
+
+    def spelled(self, kind: str, spellings: Sequence[Spelling], own: tuple[Index, ...], build: Build) -> Poly:
+        return self.of(self.spelled_atom(kind, spellings, own, build))
+
+    def bodies(self, atom: Atom) -> tuple[Tensor, ...]:
+        """What an atom is a function of, at its indices."""
+        values = dict(enumerate(atom.indices[: atom.head.arity], FIRST_PARAMETER))
+        opened = []
+        for body in atom.head.bodies:
+            sizes = tuple(size.put(values) for size in body.sizes)
+            axes = self.axes(sizes)
+            opened.append(
+                Tensor(body.entry.put(values | dict(zip(body.axes, map(symbol, axes), strict=True))), axes, sizes)
+            )
+        return tuple(opened)
+
+    def argument(self, atom: Atom) -> Poly:
+        if ("argument", atom) not in self.memo:
+            self.memo["argument", atom] = self.bodies(atom)[0].entry
+        return self.memo["argument", atom]
+
+    @abstractmethod
+    def monomial(self, guards: Guards, factors: Factors, coefficient: Rational = 1) -> Poly:
+        """The normal form of coefficient·guards·factors."""
+
+    @abstractmethod
+    def spelled_atom(self, kind: str, spellings: Sequence[Spelling], own: tuple[Index, ...], build: Build) -> Atom:
+        """The atom for the least of several equal spellings, with its free indices made parameters."""
+
+    @abstractmethod
+    def substituted(self, monomial: Monomial, values: Mapping[int, Index]) -> Poly:
+        """The normal form of a monomial with values for its free indices."""
+
+    @abstractmethod
+    def instance(self, atom: Atom) -> Poly:
+        """The normal form of an atom whose indices were changed."""
+
+    @abstractmethod
+    def power(self, base: Poly, exponent: Rational) -> Poly:
+        """A rational power."""
 
 
 def free_symbols(bodies: Iterable[Tensor]) -> list[int]:

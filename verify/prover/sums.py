@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import comb
-from typing import TYPE_CHECKING
 
 from verify.prover.indices import FIRST_PARAMETER, Guard, Guards, Index, is_size, symbol
 from verify.prover.labelling import labelled
-from verify.prover.polynomial import Anchor, Atom, Factors, Monomial, Network, Poly, Rational, Tensor, merged
-
-if TYPE_CHECKING:
-    from verify.prover.algebra import Algebra
+from verify.prover.polynomial import Algebra, Anchor, Atom, Factors, Monomial, Network, Poly, Rational, Tensor, merged
 
 LONGEST_WRITTEN_OUT = 24
 

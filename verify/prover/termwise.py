@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
 from verify.prover import functions, sums
-from verify.prover.algebra import Algebra
 from verify.prover.factoring import lone, times
 from verify.prover.indices import Guard, Index, number, symbol
 from verify.prover.matching import network_of
-from verify.prover.polynomial import Monomial, Network, Poly
+from verify.prover.polynomial import Algebra, Monomial, Network, Poly
 from verify.prover.record import Stuck
 
 Range = tuple[Index, Index]

@@ -12,8 +12,8 @@ from verify.prover.conditions import conditions, index_ranges
 from verify.prover.context import Context
 from verify.prover.lowering import Lowering
 from verify.prover.record import Exhausted, Record, Stuck
-from verify.prover.tidying import tidied
-from verify.prover.writing import Writer
+from verify.symbolic.tidying import tidied
+from verify.symbolic.writing import Writer
 
 WORK = 200_000
 

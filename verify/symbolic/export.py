@@ -10,7 +10,7 @@ from typing import Any
 
 from verify import terms as t
 from verify.errors import InputError
-from verify.prover.derivatives import derive
+from verify.symbolic.derivatives import derive
 
 
 def to_sympy(term: t.Term) -> Any:

@@ -2,73 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import permutations
 from math import floor
-from typing import Any
 
 from verify.prover import functions, sums
-from verify.prover.indices import FIRST_PARAMETER, Guard, Guards, Index, Ranges, is_size, number, symbol
+from verify.prover.indices import FIRST_PARAMETER, Guard, Guards, Index, is_size, symbol
 from verify.prover.polynomial import (
     LARGEST_EXPONENT,
+    Algebra,
     Atom,
     Build,
     Factors,
-    Head,
     Monomial,
     Poly,
     Rational,
-    Sign,
     Spelling,
-    Tensor,
     atom_of,
     closure,
     free_symbols,
     merged,
 )
-from verify.prover.record import Record, Stuck
+from verify.prover.record import Stuck
 
 
-class Algebra:
-    """The heads and index symbols of one proof."""
-
-    def __init__(self, record: Record, explicit: bool) -> None:
-        self.record, self.ranges = record, Ranges()
-        self.explicit = explicit
-        """Whether sums and matrices of a small fixed size are written out."""
-        self.guarded = False
-        """Whether a denominator may be 0 in a branch that is not taken, or in an empty sum."""
-        self.sign: Callable[[Poly], Sign] = lambda _: Sign.ANY
-        self.memo: dict[object, Any] = {}
-        """Results that depend on what is assumed."""
-        self._heads: dict[object, Head] = {}
-        self.zero, self.one = Poly(self, {}), self.constant(1)
-
-    def constant(self, value: Rational) -> Poly:
-        return Poly(self, {Monomial(): value} if value else {})
-
-    def total(self, parts: Iterable[Poly]) -> Poly:
-        terms: dict[Monomial, Rational] = {}
-        for part in parts:
-            for monomial, coefficient in part.terms.items():
-                terms[monomial] = terms[monomial] + coefficient if monomial in terms else coefficient
-        return Poly(self, {monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
-
-    def product(self, parts: Iterable[Poly]) -> Poly:
-        result = self.one
-        for part in parts:
-            result = part if result is self.one else result * part
-        return result
-
-    def of(self, atom: Atom, exponent: Rational = 1) -> Poly:
-        return self.monomial((), ((atom, exponent),))
-
-    def bracket(self, *guards: Guard) -> Poly:
-        return self.monomial(guards, ())
+class Normaliser(Algebra):
+    """The algebra that knows the relations among sums and functions."""
 
     def monomial(self, guards: Guards, factors: Factors, coefficient: Rational = 1) -> Poly:
-        """The normal form of coefficient·guards·factors."""
         self.record.spend()
         if guards:
             solved = self._solved(guards)
@@ -128,44 +90,7 @@ class Algebra:
             return self.of(atom, whole - 2) * (self.one - functions.sin(self.argument(atom)) ** 2)
         return None
 
-    def head(self, kind: str, key: object) -> tuple[Head, bool]:
-        """The head with this key, and whether it is new."""
-        if (kind, key) in self._heads:
-            return self._heads[kind, key], False
-        head = self._heads[kind, key] = Head(len(self._heads))
-        head.kind, head.inside = kind, frozenset({head})
-        return head, True
-
-    def variable(self, label: object) -> Head:
-        head, _ = self.head("entry", label)
-        head.label = label
-        return head
-
-    def entry(self, head: Head, *indices: Index) -> Poly:
-        return self.of(atom_of(head, indices))
-
-    def value(self, index: Index) -> Poly:
-        """An index as a number."""
-        head, _ = self.head("value", None)
-        index = index.put({key: pin for key in index.symbols if (pin := self.ranges.pinned(key)) is not None})
-        return self.total((self.entry(head, symbol(key)) if key else self.one) * weight for key, weight in index)
-
-    def axes(self, sizes: Sequence[Index]) -> tuple[int, ...]:
-        return tuple(self.ranges.ranging(number(1), size) for size in sizes)
-
-    def tensor(self, sizes: Sequence[Index], entry: Callable[..., Poly]) -> Tensor:
-        axes = self.axes(sizes)
-        return Tensor(entry(*map(symbol, axes)), axes, tuple(sizes))
-
-    def atom(self, kind: str, bodies: tuple[Tensor, ...], build: Build) -> Poly:
-        """An atom that has no indices of its own and only one spelling."""
-        return self.spelled(kind, [(None, bodies, ())], (), build)
-
-    def spelled(self, kind: str, spellings: Sequence[Spelling], own: tuple[Index, ...], build: Build) -> Poly:
-        return self.of(self.spelled_atom(kind, spellings, own, build))
-
     def spelled_atom(self, kind: str, spellings: Sequence[Spelling], own: tuple[Index, ...], build: Build) -> Atom:
-        """The atom for the least of several equal spellings, with its free indices made parameters."""
         found = []
         for label, bodies, own_order in spellings:
             free = free_symbols(bodies)
@@ -184,23 +109,6 @@ class Algebra:
             head.anchors = tuple(sums.anchor(FIRST_PARAMETER + n, atoms) for n in range(head.arity))
         return atom_of(head, tuple(own[-1 - place] if place < 0 else symbol(place) for place in places))
 
-    def bodies(self, atom: Atom) -> tuple[Tensor, ...]:
-        """What an atom is a function of, at its indices."""
-        values = dict(enumerate(atom.indices[: atom.head.arity], FIRST_PARAMETER))
-        opened = []
-        for body in atom.head.bodies:
-            sizes = tuple(size.put(values) for size in body.sizes)
-            axes = self.axes(sizes)
-            opened.append(
-                Tensor(body.entry.put(values | dict(zip(body.axes, map(symbol, axes), strict=True))), axes, sizes)
-            )
-        return tuple(opened)
-
-    def argument(self, atom: Atom) -> Poly:
-        if ("argument", atom) not in self.memo:
-            self.memo["argument", atom] = self.bodies(atom)[0].entry
-        return self.memo["argument", atom]
-
     def substituted(self, monomial: Monomial, values: Mapping[int, Index]) -> Poly:
         guards = tuple(guard.put(values) for guard in monomial.guards)
         if guards and self._solved(guards) is None:
@@ -208,15 +116,14 @@ class Algebra:
         plain, rebuilt = [], []
         for atom, exponent in monomial.factors:
             moved = atom.renamed(values)
-            if moved == atom or self.is_normal(moved):
+            if moved == atom or moved.is_normal:
                 plain.append((moved, exponent))
             else:
                 rebuilt.append(self.power(self.instance(moved), exponent))
         return self.product([self.monomial(guards, tuple(plain)), *rebuilt])
 
     def instance(self, atom: Atom) -> Poly:
-        """The normal form of an atom whose indices were changed."""
-        if self.is_normal(atom):
+        if atom.is_normal:
             return self.of(atom)
         if ("instance", atom) not in self.memo:
             if atom.kind == "value":
@@ -229,13 +136,4 @@ class Algebra:
         return self.memo["instance", atom]
 
     def power(self, base: Poly, exponent: Rational) -> Poly:
-        """A rational power."""
         return functions.power(base, exponent)
-
-    @staticmethod
-    def is_normal(atom: Atom) -> bool:
-        """Whether new indices leave the body as it is: they do if they are distinct free symbols."""
-        if atom.kind in ("entry", "value", "power"):
-            return atom.kind == "entry" or (atom.kind == "value" and atom.indices[0].bare != 0)
-        keys = {index.bare for index in atom.indices[: atom.head.arity]}
-        return len(keys) == atom.head.arity and not any(key == 0 or is_size(key) for key in keys)

@@ -5,8 +5,8 @@ import sympy
 from tests.prover.notation import *  # noqa: F403
 from verify import terms as t
 from verify.errors import InputError
-from verify.prover import derive, to_sympy
 from verify.refuter import search
+from verify.symbolic import derive, to_sympy
 from verify.terms.numeric import evaluate
 
 # ruff: noqa: F405
