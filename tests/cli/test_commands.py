@@ -56,6 +56,26 @@ def test_excluded_files_are_not_checked(mlverify, glob, code):
     assert mlverify("notes", "notes", "--exclude", glob, "--time-limit", "600")[0] == code
 
 
+def test_macros_from_the_command_line_or_the_settings(mlverify, monkeypatch):
+    write({"notes/a.md": r"$$\sq{a + b} \is a^2 + b^2$$", "sq.sty": r"\def\sq#1{(#1)^2}", "is.md": r"$\def\is{=}$"})
+    assert mlverify("notes", "notes")[0] == 2
+    assert mlverify("notes", "notes", "--macros", "sq.sty", "--macros", "is.md")[0] == 1
+    write({"pyproject.toml": '[tool.mlverify.notes]\nmacros = ["sq.sty", "is.md"]'})
+    monkeypatch.chdir("notes")
+    assert mlverify("notes", "a.md")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent.tex", "cannot read"), (".git", "cannot read"), ("a.md", "no macro"), ("m.json", "not a JSON table")],
+)
+def test_a_bad_macro_file_stops_the_run(mlverify, name, message):
+    write({"a.md": RIGHT, "m.json": '{"f": 3}'})
+    code, out, err = mlverify("notes", "a.md", "--macros", name)
+    assert (code, out) == (2, "")
+    assert re.fullmatch(f"mlverify: --macros {name}: .*{message}.*\n", err)
+
+
 @pytest.mark.parametrize(("text", "code"), [(RIGHT, 0), ("No mathematics.", 0), (WRONG, 1)])
 def test_the_pre_commit_hook_stops_only_a_wrong_page(mlverify, text, code):
     hook = dict(re.findall(r"(\w+): (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text()))

@@ -6,7 +6,17 @@ from pathlib import Path
 import pytest
 
 from verify.errors import InputError
-from verify.notes.sources import Directive, Formula, Place, Prose, Skipped, find_documents, read_document, read_text
+from verify.notes.sources import (
+    Directive,
+    Formula,
+    Place,
+    Prose,
+    Skipped,
+    find_documents,
+    read_document,
+    read_macros,
+    read_text,
+)
 from verify.notes.syntax import parse_formula, tree
 
 SEED = Path(__file__).parents[3] / "shared/seeds/000_61c7ef7eb66d25d3.txt"
@@ -94,6 +104,7 @@ def test_markdown_layouts(text, line):
         (r"$y \in \\{0, 1\\}$", [r"y \in \{0, 1\}"]),
         (r"$\sum*{i=1}^n |w|*2$", [r"\sum_{i=1}^n |w|_2"]),
         (r"$ \ frac {1} {2} \ {a\} $", [r"\frac {1} {2} \{a\}"]),
+        (r"$a ;=; b ;+; f(x; -1; y)$", ["a = b + f(x; -1; y)"]),
         (r"$a\ xy$", [r"a\ xy"]),
         ("$$a = b$$\n\n$$+ c$$\n$$-d = e$$", [r"a = b \\ + c", "-d = e"]),
         (r"\begin{align} a \end{align}", [r"\begin{align} a \end{align}"]),
@@ -212,6 +223,8 @@ def test_input_stays_inside_the_folder(tmp_path, name):
         ({"a.tex": r"\input{b}", "b.tex": r"\input{a}"}, "from itself"),
         ({f"{n}.tex": rf"\input{{{n + 1}}}" for n in range(20)}, "more than 16 deep"),
         ({f"{n}.tex": rf"\input{{{n + 1}}}" * 10 for n in range(8)}, "over 1,000 files"),
+        ({"a.qmd": "{{< include b.qmd >}}", "b.qmd": "\n{{< include a.qmd >}}"}, "b.qmd, line 2: a.qmd .* from itself"),
+        ({f"{n}.qmd": f"{{{{< include {n + 1}.qmd >}}}}" for n in range(20)}, "more than 16 deep"),
         ({"a.md": "x" * 5_000_001}, "5 MB"),
         ({"a.ipynb": "{"}, "not valid JSON"),
         ({"a.ipynb": "[]"}, "no list of cells"),
@@ -249,6 +262,123 @@ def test_folders(tmp_path):
     ]
     with pytest.raises(InputError, match="no such file"):
         find_documents([tmp_path / "absent"])
+
+
+@pytest.mark.parametrize("kind", ["markdown", "latex"])
+@pytest.mark.parametrize("mark", "\u200b\u200d\u200e\u2060\ufeff\xad")
+def test_an_invisible_character_changes_nothing_wherever_it_stands(kind, mark):
+    page = "# Title\n\nLet $A$ be symmetric.\n\n$$\n\\frac{10}{2} = 5\n$$\n\\begin{align} a \\end{align}"
+    for at in range(len(page) + 1):
+        marked, plain = (read_text(page[:at] + extra + page[at:], kind).segments for extra in (mark, ""))
+        assert marked == plain
+
+
+@pytest.mark.parametrize("indent", ["\u200b\t", "\xa0" * 4, "\u3000\u3000    "])
+def test_indentation_with_unusual_spaces_is_not_code(indent):
+    assert formulas(f"Words.\n\n{indent}So\xa0$a\\\xa0=\u202fb&#8203;$") == [r"a\ = b"]
+    assert formulas("Words.\n\n    \u200bSo $a = b$") == []
+
+
+@pytest.mark.parametrize(
+    "name", ["parts/_one.qmd", '"parts/_one.qmd"', "/book/parts/_one.qmd", "../book/parts/_one.qmd"]
+)
+def test_quarto_include(tmp_path, name):
+    files = {
+        "book/main.qmd": f"{{{{< include {name} >}}}}\n\n$c \\is d$",
+        "book/parts/_one.qmd": "::: {.hidden}\n$$\n{{< include macros.tex >}}\n$$\n:::\n$a \\is b$",
+        "book/macros.tex": r"\def\is{=}",
+        "_quarto.yml": "",
+    }
+    main = write(tmp_path, files)
+    included, own = signs(read_document(main))
+    assert (Path(included.source).name, included.line, own) == ("_one.qmd", 6, Place(3))
+    assert find_documents([tmp_path]) == find_documents([main.parent / "parts/_one.qmd", main]) == [str(main)]
+
+
+def test_include_in_a_notebook(tmp_path):
+    cells = [{"cell_type": "markdown", "source": text} for text in ("{{< include /_a.qmd >}}", r"$c \is d$")]
+    notebook = write(tmp_path, {"a.ipynb": json.dumps({"cells": cells}), "_a.qmd": "\\def\\is{=}\n$a = b$"})
+    assert signs(read_document(notebook)) == [Place(2, source=str(tmp_path / "_a.qmd")), Place(1, cell=2)]
+
+
+@pytest.mark.parametrize("shown", ["`%s`", "```md\n%s\n```", "<!--\n%s\n-->", "{%s}"])
+def test_an_include_that_is_only_shown_brings_nothing(tmp_path, shown):
+    main = write(tmp_path, {"a.qmd": shown % "{{< include b.qmd >}}", "b.qmd": "$a = b$"})
+    assert not of_type(read_document(main), Formula | Skipped)
+    assert len(find_documents([tmp_path])) == 2
+
+
+@pytest.mark.parametrize("name", ["../_macros.qmd", "/_macros.qmd", "link.qmd"])
+def test_an_include_outside_the_folder_is_read_only_if_the_user_names_it(tmp_path, name):
+    page = f"{{{{< include {name} >}}}}\n$a \\is b$"
+    main = write(tmp_path, {"notes/a.qmd": page, "_macros.qmd": r"\def\is{=}", "_quarto.yml": ""})
+    (tmp_path / "notes/link.qmd").symlink_to(tmp_path / "_macros.qmd")
+    (skipped,) = of_type(read_document(main), Skipped)
+    assert "outside" in skipped.reason
+    assert "--macros" in skipped.reason
+    assert not signs(read_document(main))
+    document = read_document(main, read_macros([tmp_path / "_macros.qmd"]))
+    assert (signs(document), of_type(document, Skipped)) == ([Place(2)], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.sty", "\\newcommand{\\sq}[1]{#1^2}\n% \\def\\sq{no}"),
+        ("m.tex", r"\documentclass{article} \def\sq#1{#1^2} \begin{document} $1 = 2$ \end{document}"),
+        ("m.md", r"\newcommand{\sq}[1]{#1^2}"),
+        ("m.qmd", "::: {.hidden}\n$$\n\\newcommand{\\sq}[1]{#1^2}\n$$\n:::"),
+        ("m.md", '<div style="display:none">\n    \\(\\newcommand{\\sq}[1]{#1^2}\\)\n</div>'),
+        ("m.json", r'{"\\sq": "#1^2"}'),
+        ("m.json", '{"tex": {"macros": {"sq": ["#2^#1", 2, "2"]}}}'),
+    ],
+)
+def test_macro_files_serve_every_format_and_yield_to_the_page(tmp_path, name, content):
+    given = read_macros([write(tmp_path, {name: content})])
+    notebook = json.dumps({"cells": [{"cell_type": "markdown", "source": r"$\sq{x}$"}]})
+    pages = {"own.md": r"$\def\sq#1{#1'} \sq{x}$", "a.md": r"$\sq{x}$", "a.tex": r"$\sq{x}$", "a.ipynb": notebook}
+    write(tmp_path, pages)
+    found = [formula.text for page in pages for formula in of_type(read_document(tmp_path / page, given), Formula)]
+    assert found == ["x'", "x^2", "x^2", "x^2"]
+
+
+def paragraphs(text, kind):
+    segments = read_text(text, kind).segments
+    whole = "".join(f"${part.text}$" if isinstance(part, Formula) else part.text for part in segments)
+    return [" ".join(paragraph.split()) for paragraph in whole.split("\n\n") if paragraph.strip()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a \\begin{lemma}[Mercer]\\label{m}\n\n$K$ is. \\end{lemma} b", ["a", "Theorem. Mercer. $K$ is.", "b"]),
+        (r"\begin{proof} a \end{proof} \begin{exercise*} b \end{exercise*}", ["Proof. a", "Example. b"]),
+        (r"\newtheorem{satz}{Satz}[section] \begin{satz} a \end{satz} b", ["Theorem. a", "b"]),
+        (r"\newtheorem{df}[thm]{Definition} \begin{df} a \end{df}", ["Definition. a"]),
+        (r"\newtheorem*{as}{Assumption} \begin{as} a \end{as} \begin{center} b \end{center}", ["a", "b"]),
+        (r"\begin{figure}[ht] \caption[s]{For $x_{1}$ only} a \end{figure}", ["Figure. For $x_{1}$ only", "a"]),
+        ("\\chapter{A} \\subsection*{The\n$L_{2}$ \\emph{norm}} b", ["# A", "## The $L_{2}$ norm", "b"]),
+        (r"\begin{frame}[t]{A} b \end{frame} \begin{frame} \frametitle{C} \end{frame}", ["### A", "b", "### C"]),
+        (r"\textbf{If \emph{all} $x$ are} {\em so}, \eqref{a}", [r"If all $x$ are so, \eqref{a}"]),
+    ],
+)
+def test_latex_structure(text, expected):
+    assert paragraphs(text, "latex") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A\n===\nb\n\nThe $x$\n---\nc", ["# A", "b", "## The $x$", "c"]),
+        ("a\n\n---\n\n$$b$$\n---\n\n$$c\n=\nd$$", ["a", "---", "$b$ ---", "$c = d$"]),
+        ('a <h2 id="b">The $x$</h2> c `<h1>`', ["a", "## The $x$", "c"]),
+        ("a\n::: {#thm-x}\n\n## Mercer\n\n$K$ is.\n:::\nb", ["a", "Theorem. Mercer. $K$ is.", "b"]),
+        ("::: proof\na\n:::\n::: {.callout-note}\nb\n:::", ["Proof. a", "b"]),
+        ("```{prf:definition} Gram\n:label: g\n\n$K$ is.\n```\nb", ["Definition. Gram. $K$ is.", "b"]),
+    ],
+)
+def test_markdown_structure(text, expected):
+    assert paragraphs(text, "markdown") == expected
 
 
 @pytest.mark.skipif(not SEED.exists(), reason="the garbled article is not distributed")

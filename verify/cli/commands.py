@@ -30,7 +30,8 @@ def _given(options: Options, *names: str) -> Options:
 def inputs_of(options: Options) -> list[str]:
     """The files that the command is told to read."""
     solver = options.get("solver", "").rpartition(":")[0]
-    return [*options.get("paths", []), *_given(options, "file", "data", "labels").values(), *filter(None, [solver])]
+    notes = [*options.get("paths", []), *options.get("macros", [])]
+    return [*notes, *_given(options, "file", "data", "labels").values(), *filter(None, [solver])]
 
 
 def default_jobs(command: str) -> int | None:
@@ -60,7 +61,7 @@ def _notes(options: Options, progress: Progress) -> Report:
         paths = [path for path in find_documents(paths) if not any(_matches(path, glob) for glob in patterns)]
         if not paths:
             return NotesReport(())
-    return check_notes(*paths, progress=progress, **_given(options, "time_limit"))
+    return check_notes(*paths, progress=progress, **_given(options, "macros", "time_limit"))
 
 
 def _matches(path: str, glob: str) -> bool:

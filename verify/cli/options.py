@@ -84,6 +84,7 @@ def _notes(parser: Parser) -> None:
     add = parser.section("what to check")
     add("paths", nargs="*", metavar="PATH", help="files, or folders of them")
     add("--exclude", action="append", metavar="GLOB", help="leave out the files or folders that match; repeatable")
+    add("--macros", action="append", metavar="FILE", help="definitions that hold on every page; repeatable")
     add("--strict", action=_SWITCH, help="exit 1 on conditional, tested and unread steps too")
     add("--allow-empty", action=_SWITCH, help="exit 0 when there is nothing to check")
     add("--time-limit", type=_POSITIVE, metavar="SECONDS", help="for each step; after it, the step is left undecided")

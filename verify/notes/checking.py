@@ -1,5 +1,6 @@
 """The entry points: check files or a string, or read formulas without judging them."""
 
+from collections.abc import Iterable
 from functools import partial
 from os import PathLike
 
@@ -12,7 +13,7 @@ from verify.notes.notation.atoms import Unread
 from verify.notes.page import Page
 from verify.notes.passages import passages
 from verify.notes.scope import Holds
-from verify.notes.sources import Document, find_documents, read_document, read_text
+from verify.notes.sources import Document, MacroFiles, find_documents, read_document, read_macros, read_text
 from verify.notes.wording.sentences import Sentence
 from verify.parallel import spread
 
@@ -21,16 +22,20 @@ TIME_LIMIT = 10.0
 
 
 def check_notes(
-    *paths: str | PathLike[str], progress: Progress | None = None, time_limit: float = TIME_LIMIT
+    *paths: str | PathLike[str],
+    macros: Iterable[str | PathLike[str]] = (),
+    progress: Progress | None = None,
+    time_limit: float = TIME_LIMIT,
 ) -> NotesReport:
-    """Judge every step in the files and folders. `time_limit` is in seconds, for each step."""
+    """Judge every step in the files and folders, given the files of `macros`. `time_limit` is in seconds a step."""
     if not time_limit > 0:
         raise InputError(f"the time limit must be above 0 seconds, not {time_limit}")
+    load = partial(_load, macros=read_macros([macros] if isinstance(macros, str | PathLike) else macros))
     found = find_documents(paths)
     if len(found) == 1:
-        return NotesReport((_check(_load(found[0]), time_limit, progress),))
+        return NotesReport((_check(load(found[0]), time_limit, progress),))
     reports = []
-    for report in spread(partial(_check, time_limit=time_limit), map(_load, found)):
+    for report in spread(partial(_check, time_limit=time_limit), map(load, found)):
         reports.append(report)
         if progress is not None:
             progress("Checking notes", len(reports), len(found))
@@ -42,10 +47,10 @@ def check_text(markdown: str, time_limit: float = TIME_LIMIT) -> FileReport:
     return _check(read_text(markdown), time_limit)
 
 
-def _load(path: str) -> Document | FileReport:
+def _load(path: str, macros: MacroFiles) -> Document | FileReport:
     """Files are read here, since a worker may be on a machine that does not have them."""
     try:
-        return read_document(path)
+        return read_document(path, macros)
     except InputError as error:
         return FileReport(path, error=str(error))
 

@@ -3,7 +3,7 @@
 import html
 import re
 
-from verify.notes.sources.text import Text
+from verify.notes.sources.text import Text, visible
 
 _SPLIT_EVIDENCE = re.compile(
     r"(?<!\\)\\ (?:frac ?\{|sum_|[cl]dots\b|begin ?\{|mathbf ?\{|mathbb ?\{|boldsymbol\b|partial\b)"
@@ -17,6 +17,7 @@ _DOUBLED_BRACE = re.compile(r"(?<!\\)\\\\([{}])")
 _ESCAPED = re.compile(r"\\\\(?!_)|\\\\?([_*])|\\([\[\]<=+^-])")
 _STARRED_BOUND = re.compile(r"\\(?:sum|prod|min|max|nabla)\*\{")
 _STARRED_SCRIPT = re.compile(r"(?<!align)(?<!name)(?<![\^{\\ ])\*(?![\s}])")
+_LOST_SPACES = re.compile(r"(?<!\\);\s*([-+=]|\\(?:[lg]eq?|approx|cdot|[A-Z]\w+arrow))\s*;")
 _MARKUP = re.compile(r"&(?:lt|gt|amp|nbsp|e[mn]sp|#\d{1,6}|#x[0-9a-fA-F]{1,5});|<br\s*/?>|% ?<!\[CDATA\[|% ?\]\]>")
 
 
@@ -27,7 +28,7 @@ def rejoin_commands(text: Text) -> Text:
 
 def unescape(formula: Text) -> Text:
     """Remove the escapes that carry a formula through a Markdown engine."""
-    formula = formula.sub(_MARKUP, lambda match: html.unescape(match[0]) if match[0][0] == "&" else " ")
+    formula = formula.sub(_MARKUP, lambda match: (match[0][0] == "&" and visible(html.unescape(match[0]))) or " ")
     if _DOUBLED_COMMAND.search(formula.characters) and not _SINGLE_COMMAND.search(formula.characters):
         formula = formula.sub(_DOUBLE, r"\\")
     if _STARRED_BOUND.search(formula.characters):
@@ -36,4 +37,4 @@ def unescape(formula: Text) -> Text:
         formula = formula.sub(_DOUBLED_BRACE, r"\\\1")
     if r"\begin" not in formula.characters or r"\\|\_" in formula.characters:
         formula = formula.sub(_DOUBLED_SIGN, r"\\\1")
-    return formula.sub(_ESCAPED, lambda match: match[1] or match[2] or match[0])
+    return formula.sub(_LOST_SPACES, r" \1 ").sub(_ESCAPED, lambda match: match[1] or match[2] or match[0])

@@ -12,14 +12,18 @@ class Place:
     cell: int | None = None
     """1-based, counting cells of every kind."""
     source: str | None = None
-    r"""The file, where it was brought in by \input."""
+    r"""The file, where it was brought in by \input or an include."""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.source, f"cell {self.cell}" if self.cell else "", f"line {self.line}")))
 
 
 @dataclass(frozen=True)
 class Prose:
     r"""The words between two formulas, without code or comments.
 
-    In every format, a blank line ends a paragraph and a heading is a line that starts with `#`.
+    In every format, a blank line ends a paragraph and a heading is a line that starts with one `#` for each level.
+    A block of that kind is a paragraph that starts with `Theorem.`, `Proof.`, `Example.`, `Definition.` or `Figure.`
     `\ref{..}` and `\eqref{..}` stay as they were written.
     """
 

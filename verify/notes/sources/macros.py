@@ -1,10 +1,13 @@
 """Learn a document's macros and expand them, keeping every character's place."""
 
+import json
 import re
+from collections import ChainMap
 from dataclasses import dataclass
 
 from verify.errors import InputError
 from verify.notes.sources.document import Place
+from verify.notes.sources.structure import OPENINGS
 from verify.notes.sources.text import Text, closing
 
 MAX_DEPTH = 100
@@ -13,7 +16,7 @@ MAX_GROWTH = 5_000_000
 _MAX_ARGUMENT = 50_000
 
 DEFINERS = (
-    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|[gex]?def|let|DeclareMathOperator"
+    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|[gex]?def|let|DeclareMathOperator|newtheorem"
     r"|DeclarePairedDelimiter|(?:re)?newenvironment|(?:New|Renew|Declare)DocumentCommand)(?![a-zA-Z])"
 )
 _DEFINER = re.compile(DEFINERS)
@@ -127,9 +130,27 @@ class _Input:
 
 
 class Macros:
-    def __init__(self) -> None:
-        self._defined: dict[str, Macro | None] = {}
+    def __init__(self, given: "Macros | None" = None) -> None:
+        self._defined: ChainMap[str, Macro | None] = given._defined.new_child() if given else ChainMap()
         self._growth = 0
+
+    @property
+    def has_own(self) -> bool:
+        return bool(self._defined.maps[0])
+
+    def learn_table(self, source: str) -> None:
+        """Read the JSON of KaTeX's `macros` option, or of MathJax's `tex.macros`."""
+        try:
+            table = json.loads(source)
+            for key in ("tex", "TeX", "macros", "Macros"):
+                table = table[key] if isinstance(table.get(key), dict) else table
+            for name, entry in table.items():
+                body, *rest = entry if isinstance(entry, list) else [entry]
+                default = str(rest[1]) if rest[1:] else None
+                arity = max(map(int, [0, *rest[:1], *re.findall("#([1-9])", body)]))
+                self._defined["\\" + name.removeprefix("\\")] = Macro(body, min(arity, 9), default)
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+            raise InputError(f"it is not a JSON table of KaTeX or MathJax macros ({error})") from None
 
     def learn(self, text: Text, command: str, position: int) -> int:
         """Read the definition that follows `command` from `position`, and return where it ends."""
@@ -159,7 +180,7 @@ class Macros:
             if is_final:
                 output.append(result)
             elif frame.depth >= MAX_DEPTH:
-                raise _refusal(match[0], place, f"expands more than {MAX_DEPTH} levels deep; does it use itself?")
+                raise InputError(f"{place}: the macro {match[0]} expands over {MAX_DEPTH} deep; does it use itself?")
             else:
                 source.frames.append(_Frame(result, frame.depth + 1))
         return Text.join(output)
@@ -167,9 +188,9 @@ class Macros:
     def _spend(self, characters: int, grown: int, command: str, place: Place) -> None:
         self._growth += characters
         if grown > MAX_GROWTH_OF_ONE_USE:
-            raise _refusal(command, place, f"expands to more than {MAX_GROWTH_OF_ONE_USE:,} characters")
+            raise InputError(f"{place}: the macro {command} expands to more than {MAX_GROWTH_OF_ONE_USE:,} characters")
         if self._growth > MAX_GROWTH:
-            raise _refusal(command, place, f"takes the document's macros past {MAX_GROWTH:,} characters")
+            raise InputError(f"{place}: the macro {command} takes the document's macros past {MAX_GROWTH:,} characters")
 
     def _lookup(self, command: str) -> Macro | None:
         return self._defined.get(command, _CUSTOMARY.get(command))
@@ -213,6 +234,12 @@ class Macros:
             macro = Macro(rf"\operatorname{{{source.take().characters}}}")
         elif command == r"\DeclarePairedDelimiter":
             macro = _paired(r"\left" + source.take().characters, r"\right" + source.take().characters)
+        elif command == r"\newtheorem":
+            source.option()
+            title = source.take().characters.strip().lower()
+            kind = next(word for word in (title, name, "theorem") if word in OPENINGS)
+            name, macro = rf"\begin{{{name}}}", Macro(rf"\begin{{{kind}}}", final=True)
+            source.option()
         elif command.endswith("def"):
             macro = _read_def(source)
         elif command.endswith("DocumentCommand"):
@@ -274,8 +301,3 @@ def _derivative(sign: str, source: _Input, place: Place) -> Text:
         3: rf"\frac{{{sign}^2 #1}}{{{sign} #2 {sign} #3}}",
     }[len(arguments)]
     return _substitute(body, arguments, place)
-
-
-def _refusal(command: str, place: Place, reason: str) -> InputError:
-    where = "".join((f"{place.source}, " if place.source else "", f"cell {place.cell}, " if place.cell else ""))
-    return InputError(f"{where}line {place.line}: the macro {command} {reason}")

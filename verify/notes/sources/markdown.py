@@ -14,12 +14,13 @@ from verify.notes.sources.damage import rejoin_commands, unescape
 from verify.notes.sources.document import Formula, Segment
 from verify.notes.sources.macros import DEFINERS, Macros
 from verify.notes.sources.segments import Handler, Scanner, looks_like_money
-from verify.notes.sources.text import Text
+from verify.notes.sources.structure import mark_blocks, mark_underlined
+from verify.notes.sources.text import Text, visible
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w\"#-]+[^\n]*[:=]).*?\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _MATH_FENCE = re.compile(r"\{?(?:math|katex)\}?(?:\s|\Z)", re.IGNORECASE)
 _PROSE_FENCE = re.compile(
-    r"\{(?:note|tip|hint|important|warning|admonition|dropdown|margin|prf:\w+|proof|theorem|lemma)\b"
+    r"\{(?:note|tip|hint|important|warning|admonition|dropdown|margin|prf:\w+|proof|theorem|lemma|exercise)\b"
 )
 _ADMONITION = re.compile(r"\s*(?:!!!|\?\?\?|===)\+? ")
 _STARTS_MATHEMATICS = re.compile(r"\s*(?:\$[^\s\d({]|\$ .*\$|\\\[|\\begin\{)")
@@ -36,7 +37,7 @@ def scan_markdown(text: Text, macros: Macros, plain: bool = False) -> list[Segme
         for definer in re.finditer(DEFINERS, front_matter[0]):
             macros.learn(text[: front_matter.end()], definer[0], definer.end())
     text = rejoin_commands(text.sub(_FRONT_MATTER, "\n").sub(re.compile(_CODE), " "))
-    return _Markdown(text, macros, plain).scan()
+    return _Markdown(mark_underlined(text), macros, plain).scan()
 
 
 @cache
@@ -96,7 +97,7 @@ class _Markdown(Scanner):
         return self.macros.expand(unescape(formula))
 
     def add_prose(self, prose: Text) -> None:
-        position = 0
+        prose, position = mark_blocks(prose), 0
         starts_line = "\n" if not self.segments else " "
         for start, end, whole_line in find_bare(starts_line + prose.characters, self.plain):
             super().add_prose(prose[position : start - 1])
@@ -141,6 +142,7 @@ class _Markdown(Scanner):
             is_closed = self.lines[last - 1].lstrip(" \t>").startswith(block.markup) and first < last
             self.formula(min(self.offsets[first], end), self.offsets[last - 1] if is_closed else end, display=True)
         elif _PROSE_FENCE.match(block.info.strip()):
+            self._prose.append(self.text[match.start() : self.offsets[first + 1]])
             return min(self.offsets[first + 1], end)
         return end - 1 if self.characters[end - 1] == "\n" else end
 
@@ -179,7 +181,7 @@ class _Markdown(Scanner):
         """A link hides its address. The address of a picture of a formula holds the formula."""
         if picture := _RENDERED.search(match[0][:-1]):
             latex = picture[1].replace("+", " ") if "%2B" in picture[1] or "tex=" in match[0] else picture[1]
-            latex = html.unescape(unquote(latex).replace("&space;", " "))
+            latex = visible(html.unescape(unquote(latex).replace("&space;", " ")))
             latex = re.sub(r"\\(?:inline|bg_\w+|dpi\{\d+\})|&mode=\w+", "", latex).strip()
             if body := self.macros.expand(Text.at(latex, self.text.places[match.start()])):
                 self.add(Formula(body.characters, body.places))

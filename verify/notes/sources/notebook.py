@@ -6,6 +6,7 @@ from typing import Any
 
 from verify.errors import InputError
 from verify.notes.sources.document import Place, Prose, Segment
+from verify.notes.sources.inputs import Inputs
 from verify.notes.sources.macros import Macros
 from verify.notes.sources.markdown import scan_markdown
 from verify.notes.sources.text import Text
@@ -13,14 +14,14 @@ from verify.notes.sources.text import Text
 _TYPESET = re.compile(r"\A\s*%%(?:latex|markdown)\b")
 
 
-def scan_notebook(characters: str) -> list[Segment]:
-    macros = Macros()
+def scan_notebook(characters: str, macros: Macros, inputs: Inputs) -> list[Segment]:
     segments: list[Segment] = []
     for number, cell in enumerate(_cells(characters), 1):
         source = _source(cell, number)
         if cell.get("cell_type") == "markdown" or _TYPESET.match(source):
             place = Place(1, number)
-            segments += [*scan_markdown(Text.of(source, place).sub(_TYPESET, ""), macros), Prose("\n\n", place)]
+            text = inputs.markdown(Text.of(source, place).sub(_TYPESET, ""))
+            segments += [*scan_markdown(text, macros), Prose("\n\n", place)]
     return segments
 
 

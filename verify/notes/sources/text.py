@@ -8,6 +8,10 @@ from itertools import chain
 from verify.notes.sources.document import Place
 
 _BRACE = re.compile(r"\\.|[{}\]]", re.DOTALL)
+_INVISIBLE = "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2063\u2066-\u206f\ufe00-\ufe0f\ufeff"
+_WIDE = "\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\u3164"
+# Editors indent a paragraph with one of these and a tab, which must not become the indentation of code.
+_UNSEEN = re.compile(rf"^([ \t]*)[{_INVISIBLE}{_WIDE}][ \t{_INVISIBLE}{_WIDE}]*|[{_INVISIBLE}]|([{_WIDE}])")
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,8 @@ class Text:
 
     @staticmethod
     def of(characters: str, first: Place) -> "Text":
-        """Text whose first line stands at `first`, with every line ending made a line feed."""
-        lines = re.split(r"\r\n?|\n", characters)
+        """Text whose first line stands at `first`, with every line ending made a line feed, and only what shows."""
+        lines = [visible(line) for line in re.split(r"\r\n?|\n", characters)]
         places: list[Place] = []
         for number, line in enumerate(lines, first.line):
             places += [Place(number, first.cell, first.source)] * (len(line) + 1)
@@ -51,6 +55,11 @@ class Text:
             pieces.append(Text.at(new, self.places[match.start()]) if isinstance(new, str) else new)
             position = match.end()
         return Text.join([*pieces, self[position:]]) if pieces else self
+
+
+def visible(line: str) -> str:
+    """The line without zero-width and directional characters, and with every space an ordinary one."""
+    return _UNSEEN.sub(lambda match: " " if match[2] else match[1] or "", line)
 
 
 def closing(characters: str, start: int, limit: int) -> int | None:

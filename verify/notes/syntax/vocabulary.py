@@ -98,7 +98,7 @@ BIG_OPERATORS = _table(
     {
         "sum": r"\sum ∑",
         "prod": r"\prod ∏",
-        "int": r"\int \iint \oint ∫",
+        "int": r"\int \iint \iiint \idotsint \oint ∫",
         "min": r"\min",
         "max": r"\max",
         "argmin": r"\argmin",
@@ -207,7 +207,7 @@ INVISIBLE = _set(
     \nonumber \notag \tiny \scriptsize \footnotesize \small \normalsize \large \Large \LARGE \huge \Huge \hline \strut
     \mathstrut \allowbreak \displaybreak \nobreak \relax \protect \qed \qedhere \blacksquare \square \Box \checkmark
     \hdashline \centering \noindent \xspace"""
-) | {"\u200b", "\u200c", "\u200d", "\u2060", "\u2061", "\u2062", "\ufeff"}
+)
 INVISIBLE_WITH_ARGUMENT = _set(r"\color \vspace \vphantom \require \cline \noalign \definecolor")
 SPACES_WITH_ARGUMENT = _set(r"\hspace \phantom \hphantom \mspace")
 DECORATIONS = {
