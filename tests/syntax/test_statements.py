@@ -61,6 +61,21 @@ def aligned(rows):
         (aligned(r"a &= b \quad \text{since } x = y \\ &= c && \text{(why)}"), ["a = b = c", "<since> x = y"]),
         (r"\left\{\begin{array}{l} a = 1 \\ b = 2 \end{array}\right.", ["a = 1", "<and> b = 2"]),
         (r"\text{only words}", []),
+        (r"\text{log-ratio}(q) = a", [r"\text{log-ratio}(q) = a"]),
+        (r"a = 2 \text{in-sample} q", [r"a = 2\text{in-sample}q"]),
+        (r"\text{log loss }(q) = \text{learning rate} q", [r"\text{logloss}(q) = \text{learningrate}q"]),
+        (r"\text{learning rate} q = a", [r"\text{learningrate}q = a"]),
+        (r"\text{损失}(q) = a", [r"\text{损失}(q) = a"]),
+        (r"\text{Ridge regression } (a+b)^2 = c", ["<ridge regression> (a+b)^2 = c"]),
+        (r"\text{Step 1} \quad a = c \text{ (by 2-3)}", ["<step 1> a = c"]),
+        (r"w = \frac12, b = 0, \quad 2c = 1 \quad (a)", [r"w = \frac{1}{2}", "b = 0", "2c = 1", "(a)"]),
+        (r"a + b, \quad c > 0", ["a+b", "c > 0"]),
+        (r"y = +1, -1", ["y = +1,-1"]),
+        (r"a = b, \quad A \text{ is regular}", ["a = b", "A"]),
+        (r"a = 1 \; [x > 0] + b \; (x > 0) - c", ["a = 1[x>0]+b(x>0)-c"]),
+        (r"a = b \text{ if } x > 0 \\ = c", ["a = b = c", "<if> x > 0"]),
+        (r"a = b \eqno (1.2)", ["a = b"]),
+        ("j=1:D", [r"j = 1,\dots,D"]),
     ],
 )
 def test_statements(latex, expected):
@@ -79,6 +94,24 @@ def test_statements(latex, expected):
         (r"J = \frac12 \text{ the squared error}", ["J = ?"]),
         (r"\text{the gradient of } f = x", ["<the gradient of> ? = x"]),
         ("E = (a) Can be written as ^2", ["E = ?", "<can be written as> ?"]),
+        (r"D = a - \tfrac12, a^T P a, \quad b = 0", ["D = ?", "b = 0"]),
+        (r"f = \sum_i a_i, K(x), y = 0", ["f = ?", "y = 0"]),
+        (r"f = \sum_i a_i, x_i, \quad y = 0", ["f = ?", "y = 0"]),
+        (r"D = \tfrac12, (a+b)^2 = c", ["D = ?", "? = c"]),
+        (r"D = a; P a", ["D = ?", "?"]),
+        (r"D = a \quad (b + c)", ["D = ?", "?"]),
+        (r"D = a \\ (b + c).", ["D = ?", "?"]),
+        (r"\tfrac12; a^T a = b", ["?", "? = b"]),
+        (r"\nabla_w \quad f = b", ["?", "? = b"]),
+        (r"a \text{ mod } b = c", ["a", "<mod> ? = c"]),
+        (r"\text{-}x = 1", ["<-> ? = 1"]),
+        (r"a = b \text{(1-p)}", ["a = ?"]),
+        (
+            r"g \text{ is } \begin{cases} > 0 \text{ if } u \in A \\ < 0 \text{ if } u \in B \end{cases}",
+            ["g", "<is> ?"],
+        ),
+        (aligned(r"a &= b & \text{if } c > 0 \\ &= d & \text{otherwise}"), ["a = b", "<if> c > 0", "? = d"]),
+        ("r=1:n", ["r = ?"]),
         ("a = 0,5x", ["a = ?"]),
         ("a = b (2)", ["a = ?"]),
         ("a = A : B", ["a = ?"]),
@@ -95,6 +128,13 @@ def test_cases_with_or_without_the_environment():
     expected = outline(r"f = \begin{cases} 1 & x > 0 \\ 0 & \text{otherwise} \end{cases}")
     assert expected == [r"f = \begin{cases}1&x>0\\0&\text{otherwise}\end{cases}"]
     assert outline(r"f = \left\{\begin{array}{ll} 1, & \text{if } x > 0, \\ 0, & else \end{array}\right.") == expected
+
+
+def test_cases_after_words_are_not_a_system():
+    assert outline(r"g \text{ is } \begin{cases} 1 & u > 0 \\ 2 & u < 0 \end{cases}")[1].startswith(
+        r"<is> \begin{cases}"
+    )
+    assert outline(r"\text{so } \begin{cases} x & + y = 0 \\ y & = 1 \end{cases}") == ["<so> x+y = 0", "<and> y = 1"]
 
 
 def test_signs_know_their_lines_and_sides_their_source():

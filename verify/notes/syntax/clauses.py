@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from verify.notes.syntax.spellings import prepare
 from verify.notes.syntax.tokens import (
@@ -13,6 +13,7 @@ from verify.notes.syntax.tokens import (
     Token,
     bad,
     has,
+    head,
     is_complete,
     neighbour,
     solid,
@@ -22,6 +23,7 @@ from verify.notes.syntax.tokens import (
 from verify.notes.syntax.words import connects, governs
 
 _JOINTS = SPACING | {"WORDS", "COMMA", "STOP"}
+_GOES_ON = SCRIPTS | OPERAND_STARTS | {"SIGN", "OPERATOR"}
 _LOOKAHEAD = 200
 _EQUATION_NUMBER = re.compile(r"\(\s*(\*?[1-9]\d*(?:[.-]\d+)*[a-z]?|\*+|\\star|\\ast)\s*\)")
 
@@ -79,7 +81,41 @@ def cut_row(row: list[Token], text: str) -> tuple[list[Clause], list[str]]:
         clauses[-1].tokens.append(token)
         joint = []
     _end(clauses[-1], joint)
-    return [part for clause in clauses for part in _cut_at_commas(clause)], labels
+    clauses = [part for clause in clauses for part in _cut_at_commas(clause)]
+    for left, right in [pair for pair in pairwise(clauses) if _may_be_one_side(*pair, text)]:
+        doubt = bad(right.tokens[0], "may go on with the expression before it")
+        left.tokens.append(doubt)
+        right.tokens.insert(0, doubt)
+    return clauses, labels
+
+
+def _may_be_one_side(left: Clause, right: Clause, text: str) -> bool:
+    r"""Whether a cut with no words may lie inside a side, as where Markdown has eaten the backslash of `\,` or `\;`."""
+    if not (left.tokens and right.tokens) or left.before.endswith(("for all", "exists")) or right.before or left.after:
+        return False
+    first, between = right.tokens[0], text[left.tokens[-1].end : right.tokens[0].start]
+    if right.is_range or re.search(r"[.。:(\[]", between) or first.kind == "BAD" or _optimises([first]):
+        return False
+    subject = list(takewhile(lambda token: token.kind not in LINKS, right.tokens))
+    is_compound = _is_compound(subject)
+    if not right.relates:
+        is_label = not is_compound and has(subject, "NAME", "DOTS", "BRACKET")
+        return has(left.tokens, "SIGN", "FRACTION", *LINKS) and not right.after and not is_label
+    is_factor, last = is_compound and not re.search("quad|&", between), head(left.tokens).kind
+    if left.relates:
+        return is_factor and last == "FRACTION"
+    is_equation = right.tokens[len(subject)].value == "=" and not _optimises(left.tokens)
+    return is_equation and (is_factor or last in ("FRACTION", "BIG", "MARK"))
+
+
+def _is_compound(tokens: list[Token]) -> bool:
+    """Whether it has several operands, which a label or an item of a list seldom has."""
+    is_sum = any(token.matches("BRACKET", "(", "[") and has(token.parts[0][1:], "SIGN") for token in tokens)
+    return is_sum or sum(token.kind in OPERAND_STARTS for token in tokens) > 1
+
+
+def _optimises(tokens: list[Token]) -> bool:
+    return any(token.matches("BIG", "min", "max", "argmin", "argmax") for token in tokens)
 
 
 def _words(joint: list[Token]) -> str:
@@ -109,10 +145,11 @@ def _open_remarks(row: list[Token], text: str) -> list[Token]:
     r"""Drop the brackets of `(i = 1, \dots, n)` and `\quad (\text{since } A = A^T)` after an expression."""
     opened: list[Token] = []
     for index, token in enumerate(row):
-        if token.matches("BRACKET", "(", "[") and neighbour(row, index, 1).kind not in SCRIPTS | OPERAND_STARTS:
+        if token.matches("BRACKET", "(", "[") and neighbour(row, index, 1).kind not in _GOES_ON:
             inside = prepare(token.parts[0], text, nested=False)
             first = neighbour(inside, -1, 1)
             apart = index > 0 and row[index - 1].kind in _JOINTS and (is_complete(opened) or has(opened[-3:], "COMMA"))
+            apart = apart and not (token.value == "[" and row[index - 1].kind == "SPACE")  # An indicator, perhaps.
             explains = first.kind == "WORDS" and (apart or connects(first.value))
             if explains and not has(inside, "RELATION"):
                 opened.append(token.recast("WORDS", f"({_words(inside)})"))
@@ -193,6 +230,8 @@ def _cross(clauses: list[Clause], joint: list[Token], row: list[Token], index: i
         clause.closed = True
         clauses.append(Clause())
         _begin(clauses[-1], joint)
+        if _is_infix(joint):
+            clauses[-1].tokens.append(bad(solid(joint)[0], "is text that may be part of the expression"))
         if token.kind in {"RELATION", "OPERATOR", *SCRIPTS} or token.matches("SIGN", "+"):
             doubt = bad(neighbour(joint, len(joint), -1), "is text that may be part of the expression")
             clauses[-1].tokens.append(doubt)
@@ -211,6 +250,12 @@ def _cross(clauses: list[Clause], joint: list[Token], row: list[Token], index: i
             clause.tokens.append(comma)
     elif is_complete(clause.tokens):
         _cross_space(clauses, joint, row, index, text)
+
+
+def _is_infix(joint: list[Token]) -> bool:
+    r"""Whether words may join what stands on their two sides, as in `a \text{ mod } b`."""
+    parts = [token for token in joint if token.kind != "SPACE"]
+    return len(parts) == 1 and not connects(parts[0].value) and not parts[0].value.endswith((":", "：", ",", "."))
 
 
 def _cross_space(clauses: list[Clause], joint: list[Token], row: list[Token], index: int, text: str) -> None:
@@ -263,28 +308,33 @@ def _cut_at_commas(clause: Clause) -> list[Clause]:
         return [clause]
     pieces = split(clause.tokens, "COMMA")
     related = [index for index, piece in enumerate(pieces) if has(piece, *LINKS)]
-    cuts = {_cut_between(pieces, left, right) for left, right in pairwise(related)}
+    cuts = {_cut_between(pieces, commas, left, right) for left, right in pairwise(related)}
     if related:
         cuts |= _outer_cuts(pieces, commas, related, clause.before)
     parts = [Clause(pieces[0], clause.before, indented=clause.indented, aligned=clause.aligned)]
+    has_dots = has(clause.tokens, "DOTS")
     for index, comma in enumerate(commas, 1):
+        item = split(pieces[index - 1], "RELATION")[-1]
         if _may_be_decimal(pieces[index - 1], comma, pieces[index]):
             parts[-1].tokens += [bad(comma, "may be a decimal comma"), *pieces[index]]
         elif index in cuts:
             parts.append(_next_clause(clause))
             parts[-1].tokens = pieces[index]
+        elif parts[-1].relates and not has_dots and (_is_compound(item) or _is_compound(pieces[index])):
+            parts[-1].tokens += [bad(comma, "may end a side or stand for a thin space"), *pieces[index]]
         else:
             parts[-1].tokens += [comma, *pieces[index]]
     parts[-1].after, parts[-1].closed = clause.after, clause.closed
     return parts
 
 
-def _cut_between(pieces: list[list[Token]], left: int, right: int) -> int:
+def _cut_between(pieces: list[list[Token]], commas: list[Token], left: int, right: int) -> int:
     """The first piece after `left` that belongs to the relation in `right`."""
     cut = left + 1
     for index in range(left + 1, right):
         is_number = all(token.kind in ("NUMBER", "SIGN") for token in pieces[index])
-        if is_number or has(pieces[index - 1][-1:], "DOTS") or (has(pieces[index], "DOTS") and pieces[index][1:]):
+        ends_side = has(pieces[index - 1][-1:], "DOTS", "FRACTION") or commas[index].detail == "wide"
+        if is_number or ends_side or _is_compound(pieces[index]):
             cut = index + 1
     return cut
 

@@ -14,9 +14,11 @@ from verify.notes.syntax.tokens import (
     bad,
     has,
     head,
+    is_complete,
     neighbour,
     solid,
     spanning,
+    split,
 )
 from verify.notes.syntax.vocabulary import CASES_ENVIRONMENTS, GRID_ENVIRONMENTS, MATRIX_ENVIRONMENTS
 
@@ -62,7 +64,8 @@ def _open_group(group: Token, left: list[Token], after: Token) -> list[Token]:
         if len(inside) > 1 and (after.kind in SCRIPTS or before.kind == "OPERATOR"):
             return [bad(group, _HIDDEN)]
         return _widened(inside, group) if len(inside) == 1 else inside
-    if before.kind == "SUB" and owner.kind == "BIG" and [token.value for token in inside] in _USUAL_BOUNDS:
+    is_bound = group.value == "braces" and [token.value for token in inside] in _USUAL_BOUNDS
+    if before.kind == "SUB" and owner.kind == "BIG" and is_bound:
         return [bad(group, "may be an upper bound that has lost its `^`")]
     is_sum = has(outer[1:], "SIGN") and has(outer, "OPEN", "BAR", *OPERAND_STARTS)
     if after.kind in SCRIPTS:
@@ -165,9 +168,16 @@ def _matrix(environment: Token) -> Token:
     return Token("BRACKET", bar, matrix.start, matrix.end, bar, [[matrix]]) if bar else matrix
 
 
+def _has_values(body: list[Token]) -> bool:
+    """Whether the first row is `> 0 if …` or `1 & x > 0`: one case of what stands before, and no equation."""
+    value, condition, *_ = *map(solid, split(split(body, "ROW")[0], "AMP")), []
+    is_value = is_complete(value) and not has(value, "NAME", "BIG", *LINKS)
+    return has(solid(body)[:1], "RELATION") or (is_value and has(condition[:1], "WORDS", "SYMBOL", "NUMBER", "BAR"))
+
+
 def _cases_or_system(environment: Token, before: Token) -> list[Token]:
     is_value = before.kind in OPERAND_ENDS | {"SIGN", "OPERATOR", "RELATION"} and before.value not in ("to", "colon")
-    if is_value:
+    if is_value or _has_values(environment.parts[0]):
         return [Token("CASES", "", environment.start, environment.end, parts=environment.parts)]
     body = environment.parts[0]
     last = neighbour(body, len(body), -1)

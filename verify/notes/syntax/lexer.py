@@ -8,7 +8,7 @@ from verify.notes.syntax import vocabulary as known
 from verify.notes.syntax.groups import open_environments, ungroup
 from verify.notes.syntax.scanner import Cursor
 from verify.notes.syntax.tokens import LINKS, MAX_NESTING, SPACING, Token, TooDeep, bad, has, head, neighbour, solid
-from verify.notes.syntax.words import named, read_letters, read_text
+from verify.notes.syntax.words import join_arg, named, read_letters, read_text
 
 _NUMBER = re.compile(r"[0-9]+(?:(?:\.|\{,\})[0-9]+)?|\.[0-9]+")
 _SUCH_THAT = re.compile(r"s\s?\.\s?t\b\.?|st\.(?=[\s&~\\])|i\.e\.|w\.r\.t\.?", re.IGNORECASE)
@@ -59,7 +59,7 @@ class _Lexer(Cursor):
             else:
                 tokens += self.unit(font)
                 self.after_words = neighbour(tokens[-8:], len(tokens[-8:]), -1).kind == "WORDS"
-        return _with_short_runs(open_environments(ungroup(_with_short_runs(tokens))))
+        return _with_short_runs(open_environments(join_arg(ungroup(_with_short_runs(tokens)))))
 
     def nested(self, read: Callable[..., list[Token]], *arguments: object) -> list[Token]:
         self.depth += 1
@@ -262,6 +262,8 @@ class _Lexer(Cursor):
     def label(self, command: Token, font: str) -> list[Token]:
         self.accept("*")
         name = self.verbatim().strip()
+        while command.value == r"\eqno" and self.peek() not in ("", "}", r"\end"):
+            name += self.take().value
         return [self.since(command, "LABEL", name)]
 
     def reference(self, command: Token, font: str) -> list[Token]:
@@ -290,7 +292,9 @@ class _Lexer(Cursor):
             self.verbatim()
         inside = self.argument(command, font)
         remark = {r"\under": "_", r"\overb": "^"}.get(command.value[:6])
-        if remark and self.accept(remark):
+        if command.value == r"\substack" and [token.kind for token in inside[:2]] == ["BIG", "ROW"]:
+            return [inside[0], self.since(inside[1], "SUB", "", inside[2:])]
+        if remark and not has(inside[-1:], "BIG") and self.accept(remark):
             self.argument(command, "")
         return [self.since(command, "GROUP", "dressed", inside)]
 
@@ -303,7 +307,7 @@ class _Lexer(Cursor):
         whole = self.since(command)
         if len(base) == 1 and base[0].kind in LINKS:
             return [_noted(whole.recast(base[0].kind, base[0].value), source)]
-        if head(base).kind == "BIG":
+        if head(base).kind == "BIG" or (len(base) == 1 and _takes_bounds(base[0], note, command)):
             for token in base:
                 token.start = token.end = whole.start
             return [*base, self.since(command, "SUB" if command.value == r"\underset" else "SUP", "", note)]
@@ -353,6 +357,12 @@ def _with_short_runs(tokens: list[Token]) -> list[Token]:
         if seen[token.kind] <= _MAX_RUN:
             kept.append(token)
     return kept[::-1]
+
+
+def _takes_bounds(base: Token, note: list[Token], command: Token) -> bool:
+    r"""Whether a note under a symbol is a bound, as under `\mathbb{E}`, and not a remark such as its shape."""
+    is_operator = base.value in ("arg", "nabla", "E", r"\Sigma", r"\Pi")
+    return is_operator and command.value == r"\underset" and not has(note, "OPERATOR", "WORDS")
 
 
 def _combine(outer: str, inner: str) -> str:

@@ -6,7 +6,6 @@ from verify.notes.syntax.delimiters import pair_angles, pair_brackets
 from verify.notes.syntax.tokens import (
     OPERAND_ENDS,
     OPERAND_STARTS,
-    SPACING,
     Token,
     bad,
     has,
@@ -30,13 +29,14 @@ _COMPOUNDS = {
     ("=", "colon"): ("RELATION", "=:"),
 }
 _TYPED_TIMES = re.compile(r"[0-9}]\s*X\s*[0-9]+\s*[Xx]\s*[0-9]")
+_TYPED_RANGE = re.compile(r"(?:(?<=[ijk]=1)|(?<=[ijk] = 1)):[a-zA-Z](?:,|\Z)")
 _SHORT_SPACING = frozenset({"SPACE"})
 
 
 def prepare(tokens: list[Token], text: str, nested: bool) -> list[Token]:
     """Pair the brackets of one level and settle what each of its tokens is."""
     tokens = _join_signs(pair_angles(pair_brackets(join_dots(tokens))), text)
-    tokens = settle_words(tokens, nested)
+    tokens = settle_words(tokens, text, nested)
     signs = [token.start for token in tokens if token.kind == "RELATION"] or [0]
     return _with_commas([_in_context(tokens, index, text, signs[0], signs[-1]) for index in range(len(tokens))])
 
@@ -69,10 +69,6 @@ def join_dots(tokens: list[Token]) -> list[Token]:
             joined[-1] = spanning("DOTS", token.value, [last, token])
         elif last and last.kind == token.kind == "WORDS" and token.value != "and":
             joined[-1] = Token("WORDS", f"{last.value} {token.value}", last.start, token.end, last.detail)
-        elif token.matches("BIG", "min", "max") and neighbour(joined, len(joined), -1).matches("NAME", "arg"):
-            while joined[-1].kind in SPACING:
-                joined.pop()
-            joined[-1] = spanning("BIG", "arg" + token.value, [joined[-1], token])
         else:
             joined.append(token)
     return joined
@@ -99,6 +95,8 @@ def _join_signs(tokens: list[Token], text: str) -> list[Token]:
 
 def _in_context(tokens: list[Token], index: int, text: str, first_sign: int, last_sign: int) -> Token:
     token = tokens[index]
+    if token.value == "colon" and _TYPED_RANGE.match(text, token.start):
+        return token.recast("DOTS")
     if token.kind not in ("SYMBOL", "STOP", "NUMBER", "NAME", "OPERATOR"):
         return token
     before, after = neighbour(tokens, index, -1, _SHORT_SPACING), neighbour(tokens, index, 1, _SHORT_SPACING)

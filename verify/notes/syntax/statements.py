@@ -10,6 +10,7 @@ from verify.notes.syntax.lexer import tokenize
 from verify.notes.syntax.parser import parse_side, unreadable
 from verify.notes.syntax.spellings import prepare
 from verify.notes.syntax.tokens import LINKS, MAX_NESTING, Token, TooDeep, bad, has, is_complete, solid, spanning, split
+from verify.notes.syntax.words import IF, OTHERWISE
 
 MAX_FORMULA_LENGTH = 50_000
 
@@ -54,6 +55,9 @@ def _join_rows(rows: list[list[Token]], text: str) -> list[Clause]:
         for clause in clauses:
             clause.row = number
         below = cut[number + 1][0][0].tokens[:1] if number + 1 < len(cut) else []
+        if first.tokens[0].kind == "RELATION" and _is_a_case(above) and _is_a_case(clauses):
+            first.tokens.insert(0, bad(first.tokens[0], "starts another case, whose left side is not repeated"))
+            above = []
         target = _continued(above, first, has(below, *LINKS)) if above else None
         if target:
             target.tokens += first.tokens
@@ -67,6 +71,10 @@ def _join_rows(rows: list[list[Token]], text: str) -> list[Clause]:
     if joined:
         joined[-1].after = join_words(joined[-1].after, waiting)
     return joined
+
+
+def _is_a_case(row: list[Clause]) -> bool:
+    return any(IF.fullmatch(words) or OTHERWISE.fullmatch(words) for c in row for words in (c.before, c.after))
 
 
 def _stands_for_rows(rows: list[list[Token]], k: int) -> bool:
@@ -113,7 +121,8 @@ def _continued(above: list[Clause], clause: Clause, is_left_side: bool) -> Claus
 
 def _may_be_a_factor(last: Clause, clause: Clause, is_left_side: bool) -> bool:
     first = clause.tokens[0]
-    if clause.relates or clause.after or (clause.closed and not clause.indented) or last.closed or not last.relates:
+    stands_alone = clause.closed and not clause.indented and first.kind != "BRACKET"
+    if clause.relates or clause.after or stands_alone or last.closed or not last.relates:
         return False
     if first.kind == "BIG" and first.value not in ("sum", "prod", "int"):
         return False

@@ -1,6 +1,5 @@
 """Flatten the nested tokens of one side into the terminals of the grammar."""
 
-import re
 from collections.abc import Iterator
 
 from verify.notes.syntax.delimiters import pair_bars
@@ -18,12 +17,11 @@ from verify.notes.syntax.tokens import (
     solid,
     split,
 )
+from verify.notes.syntax.words import IF, OTHERWISE
 
 Terminals = Iterator[tuple[str, Token]]
 
 _SCRIPT_MARKS = {"star": "star", "+": "plus", "-": "minus", "perp": "perp"}
-_OTHERWISE = re.compile(r"(?i)\W*(?:otherwise|else|o\.?w\.?|o/w|others?|sinon|sonst|иначе|其他|其它|否则|それ以外)\W*")
-_IF = re.compile(r"(?i)\W*(?:if|for|when|si|falls|wenn|если|при|若|当|如果)\W*")
 
 
 class Stream:
@@ -151,12 +149,17 @@ def _script(tokens: list[Token]) -> list[Token]:
             token = token.recast("MARK", "prime")
         elif token.kind == "BIG" and len(content) == 1:
             token = token.recast("NAME")
-        elif (token.kind == "ROW" and all(neighbour(tokens, index, step).kind != "EDGE" for step in (-1, 1))) or (
+        elif (token.kind == "ROW" and _parts_rows(tokens, index)) or (
             token.matches("RELATION", "colon") and has(tokens[index + 1 :], "RELATION")
         ):
             token = token.recast("COMMA", ",")
         script.append(token)
     return script
+
+
+def _parts_rows(tokens: list[Token], index: int) -> bool:
+    before = neighbour(tokens, index, -1, SPACING - {"ROW"})
+    return before.kind not in ("EDGE", "ROW") and neighbour(tokens, index, 1).kind != "EDGE"
 
 
 def _may_be_a_vector(tokens: list[Token], opening: str) -> bool:
@@ -190,10 +193,14 @@ def _branch(row: list[Token]) -> tuple[list[Token], list[Token]]:
     rest = _unpunctuated(row[cut:])
     while rest and rest[0].kind in SPACING | {"COMMA"}:
         rest = rest[1:]
-    if len(rest) == 1 and rest[0].kind in ("WORDS", "NAME") and _OTHERWISE.fullmatch(rest[0].value):
+    rest = _unbracketed(rest)
+    if len(rest) == 1 and rest[0].kind in ("WORDS", "NAME") and OTHERWISE.fullmatch(rest[0].value):
         return row[:cut], []
-    if rest and rest[0].kind == "WORDS" and _IF.fullmatch(rest[0].value):
-        rest = rest[1:]
-    if len(rest) == 1 and rest[0].matches("BRACKET", "("):
-        rest = rest[0].parts[0]
+    if rest and rest[0].kind == "WORDS" and IF.fullmatch(rest[0].value):
+        rest = _unbracketed(rest[1:])
     return row[:cut], rest or [bad(row[cut], "is followed by no condition")]
+
+
+def _unbracketed(tokens: list[Token]) -> list[Token]:
+    content = solid(tokens)
+    return content[0].parts[0] if len(content) == 1 and content[0].matches("BRACKET", "(") else tokens

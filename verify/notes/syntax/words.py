@@ -2,7 +2,18 @@ r"""Tell words from names and from products: `where`, `exp` and `AXB` are all ru
 
 import re
 
-from verify.notes.syntax.tokens import OPERAND_ENDS, OPERAND_STARTS, SCRIPTS, SPACING, Token, bad, neighbour
+from verify.notes.syntax.tokens import (
+    OPERAND_ENDS,
+    OPERAND_STARTS,
+    SCRIPTS,
+    SPACING,
+    Token,
+    bad,
+    has,
+    neighbour,
+    solid,
+    spanning,
+)
 
 _BIG = {
     **{name: name for name in ("min", "max", "argmin", "argmax", "sup", "inf", "lim")},
@@ -19,9 +30,9 @@ _EMBEDDED = re.compile(r"([a-zA-Z]?)(log|exp|tanh|ln)([a-zA-Z]?)")
 _CONNECTING = re.compile(
     r"""\W*(?:(?:s\.\s?t|st|i\.\s?e|e\.\s?g|subject\s?to|subj|such|where|with|when(?:ever)?|while|if|iff|for(?:\s?all)?|and|or
     |then|so|thus|hence|therefore|since|because|as|by|from|using|given|provided|assuming|otherwise|else|let|is|are|has
-    |have|holds|which|that|but|we|gives|exists|implies|yields|unless|at|in|on|can|must
+    |have|holds|satisf\w+|which|that|but|we|gives|exists|implies|yields|unless|at|in|on|can|must
     |donde|con|para|si|sujeto|onde|com|sujeito|où|avec|pour|et|donc|sinon|wobei|mit|für|und|falls|wenn|sonst|dove|per
-    |где|при|если|для|и|или|иначе)\b
+    |где|при|если|для|и|или|иначе)\b(?!-\w)
     |其中|且|或|当|若|如果|则|即|令|所以|因此|因为|由于|对于|对|使得|满足|其他|其它|否则|为|是|ただし|但し|ここで|より|かつ|なので|のとき|とき
     |단|여기서)""",
     re.IGNORECASE | re.VERBOSE,
@@ -31,12 +42,17 @@ _BARE_WORDS = re.compile(
 )
 _SHORT_WORDS = frozenset({"if", "is", "or", "so"})
 _WORDS_AFTER_WORDS = frozenset({"to", "be", "as", "of", "in", "we", "an", "it", "on", "at"})
-_PART_OF_A_TERM = re.compile(r"\b(?:of|times|plus|minus|over|twice|half|not)\s*$", re.IGNORECASE)
+_PART_OF_A_TERM = re.compile(r"\b(?:of|times|plus|minus|over|twice|half|not)\s*$|^[-+]$", re.IGNORECASE)
+_ONE_WORD = re.compile(r"\w[\w\\-]*", re.ASCII)
+_ASIDE = re.compile(r"\s*(?:[(\[（,;]|\.(?!\d))")
+_ARITHMETIC = re.compile(r"(?!.*[^\W\d]{2})(?=.*[a-zA-Z]).*[-+^]")
+OTHERWISE = re.compile(r"(?i)\W*(?:otherwise|else|o\.?w\.?|o/w|others?|sinon|sonst|иначе|其他|其它|否则|それ以外)\W*")
+IF = re.compile(r"(?i)\W*(?:if|for|when|si|falls|wenn|если|при|若|当|如果)\W*")
 
 
 def connects(words: str) -> bool:
     """Whether the words start a new clause, so that the expression before them is surely whole."""
-    return bool(_CONNECTING.match(words)) or words.lstrip().startswith(("(", "[", "（", ",", ".", ";"))
+    return bool(_CONNECTING.match(words)) or bool(_ASIDE.match(words) and not _ARITHMETIC.match(words))
 
 
 def governs(words: str) -> bool:
@@ -45,12 +61,27 @@ def governs(words: str) -> bool:
 
 
 def named(word: str, at: Token) -> Token:
-    big = _BIG.get(word.lower())
+    big = _BIG.get(re.sub("[.-]", "", word.lower()))
     return at.recast("BIG", big) if big else at.recast("NAME", word)
 
 
+def join_arg(tokens: list[Token]) -> list[Token]:
+    r"""Make one operator of `\arg\min` and of `\arg_w \min`."""
+    joined: list[Token] = []
+    for token in tokens:
+        at = len(joined) - 1
+        while token.matches("BIG", "min", "max") and at > 0 and joined[at].kind in ("SPACE", "GAP", "SUB"):
+            at -= 1
+        if token.matches("BIG", "min", "max") and joined and joined[at].matches("NAME", "arg", "Arg"):
+            scripts = solid(joined[at + 1 :])
+            joined[at:] = [spanning("BIG", "arg" + token.value, [joined[at], token]), *scripts]
+        else:
+            joined.append(token)
+    return joined
+
+
 def is_name(word: str) -> bool:
-    return word.lower() in _BIG or bool(_NAMES.fullmatch(word))
+    return re.sub("[.-]", "", word.lower()) in _BIG or bool(_NAMES.fullmatch(word))
 
 
 def _looks_like_a_word(run: str, shortest: int) -> bool:
@@ -112,11 +143,11 @@ def read_text(words: str, at: Token, font: str) -> list[Token]:
     return [Token("WORDS", word, at.start, at.end, "apart" if words != words.lstrip() else "")]
 
 
-def settle_words(tokens: list[Token], nested: bool) -> list[Token]:
+def settle_words(tokens: list[Token], text: str, nested: bool) -> list[Token]:
     r"""Make names of the words that stand where only an operand can, as in `\text{loss} = a + \text{penalty}`."""
     settled = []
     for index, token in enumerate(tokens):
-        if token.kind == "WORDS" and _is_operand(tokens, index, nested):
+        if token.kind == "WORDS" and _is_operand(tokens, index, text, nested):
             token = token.recast("NAME")
         elif token.kind == "WORDS" and nested:
             token = bad(token, "is text inside an expression")
@@ -124,7 +155,7 @@ def settle_words(tokens: list[Token], nested: bool) -> list[Token]:
     return settled
 
 
-def _is_operand(tokens: list[Token], index: int, nested: bool) -> bool:
+def _is_operand(tokens: list[Token], index: int, text: str, nested: bool) -> bool:
     words = tokens[index]
     before, after = neighbour(tokens, index, -1), neighbour(tokens, index, 1)
     if nested and before.kind == after.kind == "EDGE":
@@ -133,13 +164,24 @@ def _is_operand(tokens: list[Token], index: int, nested: bool) -> bool:
         return False
     follows_operand = before.kind in OPERAND_ENDS | {"BAR"}
     starts_row = neighbour(tokens, index, -1, SPACING - {"ROW"}).kind in ("ROW", "EDGE")
-    # One word before an operand is a function, as in `\text{grad} f`, unless it is a title set off by a space.
-    following = neighbour(tokens, index, 1, frozenset({"SPACE"} if words.value.islower() else ()))
-    is_function = words.value.isascii() and words.value.isalnum() and following.kind in OPERAND_STARTS - {"BIG"}
     return (
         before.kind in ("SIGN", "OPERATOR", "RELATION", "BIG")
         or (after.kind in SCRIPTS and after.start == words.end)
-        or (is_function and not (words.detail and follows_operand))
+        or (_is_function(tokens, index, text) and not (words.detail and follows_operand))
         or (after.kind in ("RELATION", "SIGN", "OPERATOR") and (starts_row or not follows_operand))
         or (nested and not follows_operand)
+    )
+
+
+def _is_function(tokens: list[Token], index: int, text: str) -> bool:
+    r"""Whether words act on the operand after them, as in `\text{grad} f`, and are no title set off by a space."""
+    words = tokens[index]
+    following = neighbour(tokens, index, 1, frozenset({"SPACE"} if words.value.islower() else ()))
+    if following.kind not in OPERAND_STARTS - {"BIG"}:
+        return False
+    touches = following is tokens[index + 1] and bool(re.match(r"\w\}", text[words.end - 2 : words.end]))
+    if following.kind == "BRACKET" and has(solid(tokens[index : index + 8])[2:3], "RELATION"):
+        return True  # No one sets a whole side in brackets.
+    return bool(_ONE_WORD.fullmatch(words.value)) or (
+        touches and (words.value.isascii() or following.kind == "BRACKET")
     )
