@@ -119,3 +119,14 @@ def test_a_condition_that_is_called_hopeless_is_kept_and_not_tried():
 
 def test_a_condition_that_is_assumed_is_never_hopeless():
     assert prove(claim(eq(a / a, 1), ne(a, 0)), hopeless=lambda *_: True).conditions == ()
+
+
+@pytest.mark.parametrize("hopeless", [regular(T(X) @ X), ne(x @ y, 0), le(0, a * exp(b))])
+def test_a_goal_that_fails_at_a_sample_point_reaches_no_tactic(hopeless, monkeypatch):
+    monkeypatch.setattr("verify.prover.context.Context.holds", lambda *_: pytest.fail("a tactic was tried"))
+    assert prove(claim(hopeless)) is None
+
+
+def test_a_sample_point_that_ignores_an_alternative_loses_no_proof():
+    assert prove(claim(ne(a, 0), t.Or((lt(a, 0), lt(1, a))))) is not None
+    assert prove(claim(le(0, a), lt(0, b), t.Implies(lt(0, b), lt(1, a)))) is not None

@@ -16,7 +16,7 @@ from verify.prover.lowering import Lowering, Scope
 from verify.prover.normaliser import Normaliser
 from verify.prover.polynomial import Atom, Head, Poly, Sign, Tensor
 from verify.prover.record import Record, Stuck
-from verify.prover.samples import is_plainly_not
+from verify.prover.samples import is_plainly_not, may_vanish
 
 SIGNS = {"=": Sign.ZERO, "!=": Sign.NONZERO, "<=": Sign.NONNEGATIVE, "<": Sign.POSITIVE}
 
@@ -148,8 +148,7 @@ class Context:
         if not self.algebra.ranges.possible(()):
             return True
         lowering = self.lowering
-        vectors = [v for v in t.free_variables(goal) if v.kind == "real" and len(v.shape) == 1]
-        self.facts.vectors = list(dict.fromkeys(self.facts.vectors + [lowering.tensor(v, {}) for v in vectors]))
+        self._note_vectors(goal)
         if isinstance(goal, t.Relation):
             gap = lowering.difference(goal, {})
             if goal.sign == "!=":
@@ -171,6 +170,23 @@ class Context:
         if goal.quality == "invertible":
             return self.signs.is_invertible(matrix) or self._is_regular(matrices.determinant(matrix), 2)
         return self.signs.is_semidefinite(matrix, goal.quality == "definite")
+
+    def is_plainly_false(self, goal: t.Prop) -> bool:
+        """Whether the goal seems to fail at a sample point. This can lose a proof, but never make one."""
+        self._note_vectors(goal)
+        if isinstance(goal, t.Is) and goal.quality == "invertible":
+            return may_vanish(self.facts, matrices.determinant(self.lowering.tensor(goal.matrix, {})))
+        if not isinstance(goal, t.Relation):
+            return False
+        gap = self.lowering.difference(goal, {})
+        if goal.sign == "!=":
+            return not gap.axes and may_vanish(self.facts, gap.entry)
+        sign = Sign.ZERO if goal.sign == "=" else Sign.NONNEGATIVE
+        return bool(gap.entry) and is_plainly_not(self.facts, gap.entry, sign)
+
+    def _note_vectors(self, goal: t.Prop) -> None:
+        vectors = [v for v in t.free_variables(goal) if v.kind == "real" and len(v.shape) == 1]
+        self.facts.vectors = list(dict.fromkeys(self.facts.vectors + [self.lowering.tensor(v, {}) for v in vectors]))
 
     def _is_zero(self, tensor: Tensor) -> bool:
         def vanishes(candidate: Tensor, rounds: int) -> bool:

@@ -17,6 +17,10 @@ DIRECT_WORK = 30_000
 SIDE_WORK = 6_000
 
 
+class _Implausible(Exception):
+    """The goal seems to fail at a point that meets the hypotheses, so no other rule need be tried."""
+
+
 class Logic:
     """`holds` is True only if the goal follows. The goal and the hypotheses are taken to be defined."""
 
@@ -46,8 +50,12 @@ class Logic:
             rules += [self._by_slope] if depth == DEEPEST else []
         for rule in rules:
             mark = self.record.mark()
-            if rule(goal, assumed, depth):
-                return True
+            try:
+                if rule(goal, assumed, depth):
+                    return True
+            except _Implausible:
+                self.record.forget(mark)
+                break
             self.record.forget(mark)
         return False
 
@@ -83,9 +91,13 @@ class Logic:
             modes = [True]
         elif any(map(_is_small, parts)):
             modes = [False, True]
+        # A context leaves out alternatives and most implications, so its points need not meet them.
+        whole = not any(isinstance(hypotheses.unquantified(prop)[1], t.Or | t.Implies) for prop in assumed)
         for explicit in modes if not isinstance(goal, t.Or) else ():
             with self.record.allowing(DIRECT_WORK // len(modes)):
                 context = Context(assumed, self.record, explicit)
+                if whole and context.is_plainly_false(goal):
+                    raise _Implausible
                 if context.holds(goal) or (depth < DEEPEST and context.is_contradictory()):
                     return True
         return False

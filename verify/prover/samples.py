@@ -11,8 +11,10 @@ from verify.prover.facts import Fact, Facts, sign_of
 from verify.prover.indices import FIRST_PARAMETER, Guard, Index, is_size, number
 from verify.prover.polynomial import Atom, Factors, Head, Poly, Sign, Tensor, atom_of
 
-MOST_POINTS, MOST_TRIES = 8, 40
-TIGHT, LOOSE = 1e-11, 1e-4
+MOST_POINTS, MOST_TRIES, FIRST_TRIES = 8, 40, 18
+LONGEST_RANGE = 4
+CHANCES_OF_ZERO = (1, 0.5, 0.5, 0.5)
+SOLVED, TIGHT, LOOSE = 1e-15, 1e-11, 1e-4
 Values = dict[int, int]
 _FUNCTIONS: dict[str, Callable[[float], float]] = {
     "base": float,
@@ -30,8 +32,7 @@ def is_plainly_not(facts: Facts, poly: Poly, sign: Sign) -> bool:
     """Whether the polynomial has another sign at a point that seems to meet the facts."""
     memo = facts.algebra.memo
     if "points" not in memo:
-        points = (_Point(facts, seed) for seed in range(MOST_TRIES))
-        memo["points"] = list(islice((point for point in points if point.fits()), MOST_POINTS))
+        memo["points"] = list(islice(_fitting(facts), MOST_POINTS))
     for point in memo["points"]:
         with suppress(*_FAILURES):
             if point.sign(poly, {}, LOOSE) not in sign:
@@ -39,28 +40,55 @@ def is_plainly_not(facts: Facts, poly: Poly, sign: Sign) -> bool:
     return False
 
 
+def may_vanish(facts: Facts, poly: Poly) -> bool:
+    """Whether the polynomial is 0, term by term, where some variables are 0 and the facts seem to be met."""
+    if facts.sign(poly) in Sign.NONZERO:
+        return False
+    for seed, zeros in enumerate(CHANCES_OF_ZERO[:MOST_POINTS]):
+        point = _Point(facts, seed, zeros)
+        with suppress(*_FAILURES):
+            if point.fits() and not any(point.terms(poly, {})):
+                return True
+    return False
+
+
+def _fitting(facts: Facts) -> Iterator["_Point"]:
+    """Points that seem to meet the facts. If none of the first tries does, the rest seldom would."""
+    found = False
+    for seed in range(MOST_TRIES):
+        if seed == FIRST_TRIES and not found:
+            return
+        if (point := _Point(facts, seed)).fits():
+            found = True
+            yield point
+
+
 class _Point:
     """Every size is 1, or every size is 2. Entries and free indices are drawn when they are first asked for."""
 
-    def __init__(self, facts: Facts, seed: int) -> None:
+    def __init__(self, facts: Facts, seed: int, zeros: float = 0) -> None:
+        self.zeros = zeros
+        """The chance that an entry which may be 0 is drawn as 0."""
         self.facts, self.ranges, self.random = facts, facts.algebra.ranges, Random(seed)
         plain = not facts.qualities and all(fact.sign != Sign.ZERO for fact in facts.known)
         self.size, self.positive = 1 + (plain and seed % 2), seed % 3 == 1
         self.entries: dict[Atom, float] = {}
         self.indices: Values = {}
         self.atoms: dict[tuple[Head, tuple[int, ...]], float] = {}
+        self.summands: dict[tuple[Head, tuple[int, ...]], list[Values]] = {}
+        """The indices of each term of a sum, which stay the same when entries move."""
 
     def fits(self) -> bool:
         self.facts.algebra.record.spend(2)
         with suppress(*_FAILURES):
+            if not all(self.meets(guard, {}) for guard in self.ranges.known):
+                return False
+            if not all(self.index(form, {}) for form in self.ranges.distinct):
+                return False
             for fact in self.facts.known:
                 self._solve(fact) if fact.sign == Sign.ZERO else None
-            return (
-                all(self.meets(guard, {}) for guard in self.ranges.known)
-                and all(self.index(form, {}) for form in self.ranges.distinct)
-                and all(
-                    self.has(f.poly, f.sign, at) for f in self.facts.known for at in self.each(f.symbols, f.guards, {})
-                )
+            return all(
+                self.has(f.poly, f.sign, at) for f in self.facts.known for at in self.each(f.symbols, f.guards, {})
             )
         return False
 
@@ -74,13 +102,15 @@ class _Point:
             self.random.shuffle(free)
             for atom in sorted(free, key=before.__contains__)[:1]:
                 for _ in range(6):
-                    value = self.poly(fact.poly, at)
+                    terms = list(self.terms(fact.poly, at))
+                    if abs(value := sum(terms)) <= SOLVED * sum(map(abs, terms)):
+                        break
                     self.entries[atom], self.atoms = self.entries[atom] + 1e-4, {}
                     slope = (self.poly(fact.poly, at) - value) / 1e-4
                     self.entries[atom], self.atoms = self.entries[atom] - 1e-4 - value / slope, {}
 
     def sign(self, poly: Poly, at: Values, tolerance: float) -> Sign:
-        terms = list(self._terms(poly, at))
+        terms = list(self.terms(poly, at))
         total = sum(terms)
         if not math.isfinite(total):
             raise ValueError
@@ -90,7 +120,10 @@ class _Point:
         return self.sign(poly, at, TIGHT if Sign.ZERO in sign else 10 * LOOSE) in sign
 
     def index(self, index: Index, at: Values) -> int:
-        return sum(weight * (at[key] if key in at else self._symbol(key)) for key, weight in index)
+        total = 0
+        for key, weight in index:
+            total += weight * (at[key] if key in at else self._symbol(key))
+        return total
 
     def _symbol(self, key: int) -> int:
         if key == 0 or is_size(key):
@@ -105,34 +138,42 @@ class _Point:
         return self.index(guard.form, at) == 0 if guard.equality else self.index(guard.form, at) >= 0
 
     def each(self, keys: Sequence[int], guards: Sequence[Guard], at: Values) -> Iterator[Values]:
-        """Gives up on a range that may reach beyond 1 … size."""
-        for guard in guards:
-            mine = [key for key in guard.form.symbols if key in keys]
-            if len(mine) == 1 and self.meets(
-                guard, at | {mine[0]: 0 if guard.form.weight(mine[0]) > 0 else self.size + 1}
-            ):
-                raise ValueError
-        for values in product(range(1, self.size + 1), repeat=len(keys)):
+        for values in product(*(self._range(key, keys, guards, at) for key in keys)):
             inner = at | dict(zip(keys, values, strict=True))
             if all(self.meets(guard, inner) for guard in guards):
                 yield inner
 
-    def poly(self, poly: Poly, at: Values) -> float:
-        return sum(self._terms(poly, at))
+    def _range(self, key: int, keys: Sequence[int], guards: Sequence[Guard], at: Values) -> range:
+        """The values that a symbol's own guards allow, or else 1 … size. Gives up on a long range."""
+        lows, highs = [], []
+        for guard in guards:
+            if (weight := guard.form.weight(key)) and sum(other in keys for other, _ in guard.form) == 1:
+                rest = self.index(guard.form, at | {key: 0})
+                if weight > 0 or guard.equality:
+                    lows.append(-(rest // weight))
+                if weight < 0 or guard.equality:
+                    highs.append(rest // -weight)
+        values = range(max(lows, default=1), min(highs, default=self.size) + 1)
+        if len(values) > LONGEST_RANGE:
+            raise ValueError
+        return values
 
-    def _terms(self, poly: Poly, at: Values) -> Iterator[float]:
+    def poly(self, poly: Poly, at: Values) -> float:
+        return sum(self.terms(poly, at))
+
+    def terms(self, poly: Poly, at: Values) -> Iterator[float]:
         for monomial, coefficient in poly:
             if all(self.meets(guard, at) for guard in monomial.guards):
                 yield float(coefficient) * self._product(monomial.factors, at)
 
     def _product(self, factors: Factors, at: Values) -> float:
-        return math.prod(math.pow(self._atom(atom, at), exponent) for atom, exponent in factors)
-
-    def _atom(self, atom: Atom, at: Values) -> float:
-        key = (atom.head, tuple(self.index(index, at) for index in atom.indices))
-        if key not in self.atoms:
-            self.atoms[key] = self._applied(*key)
-        return self.atoms[key]
+        result = 1.0
+        for (head, indices), exponent in factors:
+            key = (head, tuple([self.index(index, at) for index in indices]))
+            if key not in self.atoms:
+                self.atoms[key] = self._applied(*key)
+            result *= math.pow(self.atoms[key], exponent)
+        return result
 
     def _applied(self, head: Head, indices: tuple[int, ...]) -> float:
         at = dict(enumerate(indices[: head.arity], FIRST_PARAMETER))
@@ -141,15 +182,25 @@ class _Point:
         if head.kind == "value":
             return indices[0]
         if head.kind == "sum":
-            return sum(self._product(head.network.factors, inner) for inner in self.each(*head.network[:2], at))
+            if (head, indices) not in self.summands:
+                self.summands[head, indices] = list(self.each(*head.network[:2], at))
+            return sum(self._product(head.network.factors, inner) for inner in self.summands[head, indices])
+        if head.kind == "call":
+            return self._call(head, at, indices[head.arity :])
         values = self._entries(head.bodies[0], at)
         if head.kind in _FUNCTIONS:
             return _FUNCTIONS[head.kind](values[0])
         if head.kind in ("product", "max"):
             return math.prod(values) if head.kind == "product" else max(values)
-        if head.kind == "call" or len(values) != 1:
+        if len(values) != 1:
             raise ValueError
         return math.pow(values[0], {"power": indices[-1] if indices else 1, "inverse": -1, "det": 1}[head.kind])
+
+    def _call(self, head: Head, at: Values, own: tuple[int, ...]) -> float:
+        """An unknown function is played by one that has every symmetry that it or its derivatives could have."""
+        name, _, wrt = head.label
+        inputs = sum(value for body in head.bodies for value in self._entries(body, at))
+        return 0.4 + math.sin(inputs + sum(str(name).encode()) + len(wrt) + sum(own))
 
     def _entries(self, body: Tensor, at: Values) -> list[float]:
         places = product(*(range(1, self.index(size, at) + 1) for size in body.sizes))
@@ -165,5 +216,7 @@ class _Point:
                 known not in Sign.NONNEGATIVE and not self.positive and self.random.random() < 0.5
             ):
                 value = -value
+            if self.zeros and Sign.ZERO in known and self.random.random() < self.zeros:
+                value = 0
             self.entries[atom] = float(self.random.choice(atom.head.values)) if atom.head.values else value
         return self.entries[atom]
