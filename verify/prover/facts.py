@@ -93,6 +93,9 @@ class Facts:
 
     def choices(self, about: Fact | Quality, near: Iterable[Atom]) -> Iterator[dict[int, Index]]:
         """Values in range for the symbols of a fact, suggested by atoms that it shares with others."""
+        if not about.symbols and not about.guards:
+            yield {}
+            return
         pattern = about.poly if isinstance(about, Fact) else about.matrix.entry
         options: dict[int, dict[Index, None]] = {key: {} for key in about.symbols}
         near = list(near)
@@ -113,7 +116,7 @@ class Facts:
         atoms = poly.atoms
         heads = {atom.head for atom in atoms}
         for fact in self.known:
-            if any(atom.head in heads for monomial, _ in fact.poly for atom, _ in monomial.factors):
+            if not heads.isdisjoint([atom.head for atom in fact.poly.atoms]):
                 yield from (Fact(fact.poly.put(values), fact.sign) for values in self.choices(fact, atoms))
 
     def sign(self, poly: Poly) -> Sign:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 # A symbol is a number, whose size tells its role. Those that a sum binds are negative, and 0 stands for the constant 1.
 FIRST_PARAMETER, FIRST_AXIS, FIRST_SIZE, FIRST_FREE = 1, 100, 1_000, 1_000_000
 MOST_INEQUALITIES = 200
+REMEMBERED = 50_000
 
 
 def is_size(symbol: int) -> bool:
@@ -30,7 +31,7 @@ class Index(tuple[tuple[int, int], ...]):
         return Index(sorted([pair for pair in weights.items() if pair[1]]))
 
     def __add__(self, other: Any) -> Index:
-        return Index.of((*self, *(number(other) if isinstance(other, int) else other)))
+        return _sum(self, number(other) if isinstance(other, int) else other)
 
     def __sub__(self, other: Index | int) -> Index:
         return self + -other
@@ -39,7 +40,7 @@ class Index(tuple[tuple[int, int], ...]):
         return self.times(-1)
 
     def times(self, factor: int) -> Index:
-        return Index([(key, weight * factor) for key, weight in self if factor])
+        return _multiple(self, factor)
 
     def weight(self, key: int) -> int:
         for other, weight in self:
@@ -65,12 +66,30 @@ class Index(tuple[tuple[int, int], ...]):
             return values.get(self[0][0], self)
         for key, _ in self:
             if key in values:
-                return Index.of([(k, w * weight) for key, weight in self for k, w in values.get(key, ((key, 1),))])
-        return self
+                break
+        else:
+            return self
+        weights: dict[int, int] = {}
+        for key, weight in self:
+            for other, factor in values.get(key, ((key, 1),)):
+                weights[other] = weights.get(other, 0) + weight * factor
+        pairs = sorted(weights.items())
+        return Index([pair for pair in pairs if pair[1]] if 0 in weights.values() else pairs)
 
     def solved(self, key: int) -> Index:
         """The value of a symbol of weight ±1 at which this index is 0."""
         return symbol(key) - self.times(self.weight(key))
+
+
+# A proof does the same few sums of indices over and over.
+@lru_cache(maxsize=REMEMBERED)
+def _sum(first: Index, second: Index) -> Index:
+    return Index.of((*first, *second))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _multiple(index: Index, factor: int) -> Index:
+    return Index([(key, weight * factor) for key, weight in index if factor])
 
 
 def symbol(key: int) -> Index:
@@ -105,16 +124,17 @@ def between(low: Index, index: Index, high: Index) -> Guards:
     return Guard(index - low), Guard(high - index)
 
 
+@lru_cache(maxsize=REMEMBERED)
 def _tightened(form: Index) -> Index:
     """The same inequality over the integers, with coprime weights."""
     divisor = gcd(*(weight for key, weight in form if key))
     return Index.of((key, weight // divisor) for key, weight in form) if divisor > 1 else form
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=REMEMBERED)
 def _feasible(forms: frozenset[Index]) -> bool:
     """False only if no integers make every form ≥ 0, by Fourier–Motzkin elimination."""
-    if any(not form.symbols and form.weight(0) < 0 for form in forms):
+    if any(len(form) == 1 and form[0][0] == 0 and form[0][1] < 0 for form in forms):
         return False
     above = {key for form in forms for key, weight in form if key and weight < 0}
     below = {key for form in forms for key, weight in form if key and weight > 0}
@@ -167,8 +187,8 @@ class Ranges:
         while pending:
             guard = pending.pop()
             forms.update(guard.halves())
-            for key in guard.form.symbols:
-                if key not in seen:
+            for key, _ in guard.form:
+                if key and key not in seen:
                     seen.add(key)
                     pending.extend(self.scope.get(key, ()))
         frozen = frozenset(map(_tightened, forms))

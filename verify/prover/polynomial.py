@@ -71,7 +71,7 @@ class Atom(NamedTuple):
         return len(keys) == self.head.arity and not any(key == 0 or is_size(key) for key in keys)
 
     def renamed(self, values: Mapping[int, Index]) -> Atom:
-        return atom_of(self.head, tuple(index.put(values) for index in self.indices))
+        return atom_of(self.head, tuple([index.put(values) for index in self.indices]))
 
 
 def atom_of(head: Head, indices: tuple[Index, ...]) -> Atom:
@@ -86,6 +86,9 @@ Factors = tuple[tuple[Atom, Rational], ...]
 class Monomial(NamedTuple):
     guards: Guards = ()
     factors: Factors = ()
+
+
+_UNIT = Monomial()
 
 
 class Network(NamedTuple):
@@ -105,17 +108,18 @@ def merged(factors: Iterable[tuple[Atom, Rational]]) -> Factors:
     """Add up the exponents of equal atoms."""
     exponents: dict[Atom, Rational] = {}
     for atom, exponent in factors:
-        exponents[atom] = exponents.get(atom, 0) + exponent
-    return tuple(sorted((atom, e.numerator if e.denominator == 1 else e) for atom, e in exponents.items() if e))
+        exponents[atom] = exponents[atom] + exponent if atom in exponents else exponent
+    return tuple(sorted([(atom, e.numerator if e.denominator == 1 else e) for atom, e in exponents.items() if e]))
 
 
 class Poly:
     """A sum of monomials. It is never changed once made."""
 
-    __slots__ = ("algebra", "terms")
+    __slots__ = ("_atoms", "algebra", "terms")
 
     def __init__(self, algebra: Algebra, terms: dict[Monomial, Rational]) -> None:
         self.algebra, self.terms = algebra, terms
+        self._atoms: tuple[Atom, ...] | None = None
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -162,11 +166,13 @@ class Poly:
     @property
     def value(self) -> Rational | None:
         """The number that this is, if it is one."""
-        return self.terms.get(Monomial(), 0) if self.terms.keys() <= {Monomial()} else None
+        return None if len(self.terms) > 1 else self.terms.get(_UNIT) if self.terms else 0
 
     @property
     def atoms(self) -> list[Atom]:
-        return sorted({atom for monomial in self.terms for atom, _ in monomial.factors})
+        if self._atoms is None:
+            self._atoms = tuple(sorted({atom for monomial in self.terms for atom, _ in monomial.factors}))
+        return list(self._atoms)
 
     @property
     def heads(self) -> frozenset[Head]:

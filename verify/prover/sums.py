@@ -138,9 +138,10 @@ def _normal(algebra: Algebra, network: Network) -> Poly:
 
 def _simplified(algebra: Algebra, network: Network) -> Guards | None:
     """Simplify the guards of unrelated symbols separately, which is much quicker."""
-    kept: Guards = tuple(guard for guard in network.guards if set(guard.form.symbols).isdisjoint(network.bound))
+    symbols = {guard: set(guard.form.symbols) for guard in network.guards}
+    kept: Guards = tuple(guard for guard in network.guards if symbols[guard].isdisjoint(network.bound))
     for group in _components(network.bound, [guard.form.symbols for guard in network.guards]):
-        mine = (guard for guard in network.guards if not set(guard.form.symbols).isdisjoint(group))
+        mine = [guard for guard in network.guards if not symbols[guard].isdisjoint(group)]
         simpler = algebra.ranges.simplified(mine, group)
         if simpler is None:
             return None
