@@ -16,12 +16,17 @@ Draw = Callable[[Random, Lengths], Value]
 
 
 def among(*values: int | fmpq) -> Draw:
-    return lambda random, shape: tensor((fmpq(random.choice(values)) for _ in range(prod(shape))), shape)
+    def drawn(random: Random, shape: Lengths) -> Value:
+        flat = [fmpq(random.choice(values)) for _ in range(prod(shape))]
+        return tensor(flat, shape) if shape else flat[0]
+
+    return drawn
 
 
 ordinary = among(-5, -3, -2, -1, 1, 2, 3, 4, 7, fmpq(1, 2), fmpq(-3, 2), fmpq(2, 3))
 positive = among(1, 2, 3, 5, fmpq(1, 2), fmpq(1, 3), fmpq(3, 2))
 signs = among(-1, 1)
+_normal = among(-2, -1, 1, 2, 3)
 
 
 def scaled(factor: fmpq) -> Draw:
@@ -65,9 +70,9 @@ def gram(draw: Draw, definite: bool) -> Draw:
 def _orthogonal(random: Random, size: int) -> Value:
     """A product of Householder reflections, which are rational."""
     matrix = identity(size)
-    for _ in range(random.randint(1, 2)):
-        normal = among(-2, -1, 1, 2, 3)(random, (size,))
-        matrix = matrix - np.outer(matrix @ normal, normal) * (2 / (normal @ normal))
+    for step in range(random.randint(1, 2)):
+        normal = _normal(random, (size,))
+        matrix = matrix - np.multiply.outer(matrix @ normal if step else normal, normal * (2 / (normal @ normal)))
     return matrix * signs(random, (size,))
 
 

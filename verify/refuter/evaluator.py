@@ -6,7 +6,7 @@ Derivatives are taken with dual numbers, so nothing here shares a rule with the 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, reduce
 from math import prod
-from operator import add, is_, mul
+from operator import add, is_, itemgetter, mul
 from random import Random
 from typing import Any
 
@@ -43,9 +43,10 @@ class Exhausted(Exception):
 
 def key(variable: t.Var) -> str:
     """What identifies a variable, as text, which is far quicker to look up than a tree."""
-    if "_key" not in variable.__dict__:
-        variable.__dict__["_key"] = repr((variable.name, variable.kind, [t.affine(n) for n in variable.sizes]))
-    return str(variable.__dict__["_key"])
+    known = variable.__dict__
+    if "_key" not in known:
+        known["_key"] = repr((variable.name, variable.kind, [t.affine(n) for n in variable.sizes]))
+    return known["_key"]
 
 
 def entries(value: Value) -> list[Number]:
@@ -71,13 +72,27 @@ def meets(relation: str, difference: Number) -> Truth:
     return None if found is None else found in _ALLOWED_SIGNS[relation]
 
 
+class _Latest:
+    """The last value of a term and of its variables, so that a sum does not repeat what its index leaves unchanged."""
+
+    __slots__ = ("inputs", "read", "term", "value")
+
+    def __init__(self, term: t.Term) -> None:
+        self.term = term  # Kept alive, so that no other term takes its id.
+        keys = [key(variable) for variable in t.free_variables(term)]
+        # Given one key alone, `itemgetter` would return no tuple.
+        self.read: Callable[[Point], tuple[Value, ...]] = itemgetter(*keys, keys[0]) if keys else lambda _: ()
+        self.inputs: tuple[Value, ...] = ()
+        self.value: Value = None
+
+
 class Evaluator:
     """Evaluates within a budget of work, counted in arithmetic operations so that every run does the same."""
 
     def __init__(self) -> None:
         self.fuel = 0
         self._level = 0
-        self._latest: dict[int, tuple[t.Term, list[str], list[Value], Value]] = {}
+        self._latest: dict[int, _Latest] = {}
 
     def spend(self, work: int) -> None:
         self.fuel -= work * 3**self._level
@@ -87,16 +102,14 @@ class Evaluator:
     def value(self, term: t.Term, point: Point) -> Value:
         if isinstance(term, t.Var):
             return point[key(term)]
-        # The latest value of each part is kept, so that a sum does not repeat what its index leaves unchanged.
-        latest = self._latest.get(id(term))
-        keys = latest[1] if latest else [key(variable) for variable in t.free_variables(term)]
-        inputs = [point[name] for name in keys]
-        if latest and all(map(is_, inputs, latest[2])):
-            return latest[3]
+        latest = self._latest.get(id(term)) or self._latest.setdefault(id(term), _Latest(term))
+        inputs = latest.read(point)
+        if latest.value is not None and all(map(is_, inputs, latest.inputs)):
+            return latest.value
         result = _RULES[type(term)](self, term, point)
         self.fuel -= 10
         self.spend(result.size if isinstance(result, np.ndarray) else 1)
-        self._latest[id(term)] = (term, keys, inputs, result)
+        latest.inputs, latest.value = inputs, result
         return result
 
     def lengths(self, shape: t.Shape, point: Point) -> tuple[int, ...]:
@@ -154,10 +167,11 @@ class Evaluator:
         return every((shaped, matrices.is_positive(matrix, strictly=quality == "definite")))
 
     def position(self, entry: t.Entry, array: Value, point: Point) -> tuple[int, ...]:
-        position = tuple(whole(self.value(index, point)) - 1 for index in entry.indices)
-        if not all(0 <= i < length for i, length in zip(position, array.shape, strict=False)):
-            raise Undefined
-        return position
+        position = [whole(self.value(index, point)) - 1 for index in entry.indices]
+        for i, length in zip(position, array.shape, strict=False):
+            if not 0 <= i < length:
+                raise Undefined
+        return tuple(position)
 
     def derivative(self, term: t.Derivative, point: Point) -> Value:
         name = key(t.variable_of(term))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from verify.refuter.numbers import ONE, ZERO, Dual, Number, Undefined, reciprocal, sign
 
@@ -33,8 +34,9 @@ def eliminate(matrix: Array, columns: int) -> tuple[Array, list[int], Number]:
         product = product * rows[top, column]
         rows[top] = rows[top] * reciprocal(rows[top, column])
         for row in range(len(rows)):
-            if row != top and rows[row, column] is not ZERO:
-                rows[row] = rows[row] - rows[top] * rows[row, column]
+            factor = rows[row, column]
+            if row != top and (not isinstance(factor, fmpq) or factor):
+                rows[row] = rows[row] - rows[top] * factor
         pivots.append(column)
     return rows, pivots, product
 

@@ -66,6 +66,8 @@ def sign(number: Number) -> int | None:
     """−1, 0 or 1; None for a ball that holds zero and other numbers too."""
     while isinstance(number, Dual):
         number = number.value
+    if isinstance(number, fmpq):
+        return 0 if not number else 1 if number > ZERO else -1
     if isinstance(number, arb) and not number.is_finite():
         raise Undefined
     return 1 if number > 0 else -1 if number < 0 else 0 if number == 0 else None
@@ -91,19 +93,20 @@ def reciprocal(number: Number) -> Number:
 def power(base: Number, exponent: Number) -> Number:
     if not isinstance(exponent, fmpq):
         return exp(exponent * log(base))
-    if exponent == 0:
+    if not exponent:
         return ONE
     if isinstance(base, Dual):
         return Dual(base.level, power(base.value, exponent), exponent * power(base.value, exponent - 1) * base.slope)
-    if exponent < 0:
+    times, degree = int(exponent.p), int(exponent.q)
+    if times < 0:
         return reciprocal(power(base, -exponent))
-    if exponent.q != 1:
-        base = _root(base, int(exponent.q))
+    if degree != 1:
+        base = _root(base, degree)
     bits = base.height_bits() if isinstance(base, fmpq) else 1
-    if bits * exponent.p > _MOST_BITS:
+    if bits * times > _MOST_BITS:
         raise Undefined
     # python-flint gives NaN for a power of a ball that holds zero, but not for a product.
-    return prod([base] * int(exponent.p)) if sign(base) is None else base ** int(exponent.p)
+    return prod([base] * times) if sign(base) is None else base**times
 
 
 def _root(number: Number, degree: int) -> Number:
