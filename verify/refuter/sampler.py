@@ -80,6 +80,11 @@ class Sampler:
         """Whether an equation is assumed of the real variables."""
         return bool(self._equations)
 
+    @property
+    def is_constrained(self) -> bool:
+        """Whether anything is assumed of the real variables."""
+        return bool(self._rules)
+
     def admits(self, point: Point) -> bool:
         """Whether every assumption holds beyond doubt."""
         props = self._counting + [rule.prop for rule in self._rules]

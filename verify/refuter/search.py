@@ -18,6 +18,8 @@ from verify.refuter.sampler import Sampler, conjuncts
 _PRECISION = 256
 _FUEL_FOR_A_POINT = 400_000
 _FUEL_FOR_A_STAGE = 600_000
+_FUEL_FOR_ANY_POINT = 300_000
+_FUEL_FOR_A_GLANCE = 30_000
 _SHORT = 8
 _SIMPLE = (fmpq(0), fmpq(1), fmpq(-1), fmpq(2), fmpq(-2), fmpq(1, 2), fmpq(3))
 _ORDINARY = (draws.ordinary,)
@@ -36,7 +38,8 @@ class Search:
 def search(claim: t.Claim, quick: bool = False, shrink: bool = True) -> Search:
     """Look for a counterexample. Finding none proves nothing.
 
-    `quick` tries a few points, to spot-check a proof. Without `shrink`, the counterexample is the first one found.
+    `quick` tries a few points, small and large, to spot-check a proof. Without `shrink`, the counterexample is the
+    first one found.
     """
     tested = 0
     with ctx.workprec(_PRECISION):
@@ -46,7 +49,7 @@ def search(claim: t.Claim, quick: bool = False, shrink: bool = True) -> Search:
         ]
         for assumptions, statement in cases:
             hunt = _Hunt(assumptions, statement)
-            point = hunt.run(quick)
+            point = hunt.spot_check() if quick else hunt.run()
             tested += hunt.tested
             if point is not None:
                 return Search(hunt.describe(hunt.simplest(point) if shrink else point), tested)
@@ -54,12 +57,12 @@ def search(claim: t.Claim, quick: bool = False, shrink: bool = True) -> Search:
 
 
 def stands(claim: t.Claim) -> bool:
-    """Whether the claim holds at a few points and fails at none: a cheap filter for guesses."""
+    """Whether the claim holds at a few small points and fails at none: a cheap filter for guesses."""
     with ctx.workprec(_PRECISION):
         hunts = (_Hunt(*case) for case in _cases(claim.assumptions, claim.statement))
         tested = 0
         for hunt in hunts:
-            if hunt.run(quick=True) is not None:
+            if hunt.glance() is not None:
                 return False
             tested += hunt.tested
         return tested > 0
@@ -68,7 +71,7 @@ def stands(claim: t.Claim) -> bool:
 def satisfiable(assumptions: Iterable[t.Prop]) -> bool:
     """Whether a point was found that meets all the assumptions. False does not show that they contradict each other."""
     with ctx.workprec(_PRECISION):
-        return _Hunt(tuple(assumptions), t.Or(())).run(quick=False) is not None
+        return _Hunt(tuple(assumptions), t.Or(())).run(_FUEL_FOR_ANY_POINT) is not None
 
 
 def _cases(assumptions: tuple[t.Prop, ...], statement: t.Prop) -> Iterator[tuple[tuple[t.Prop, ...], t.Prop]]:
@@ -139,12 +142,27 @@ class _Hunt:
         self.tested = 0
         self.closest: tuple[float, Point] | None = None
 
-    def run(self, quick: bool) -> Point | None:
+    def glance(self) -> Point | None:
+        """A few points, at sizes up to 3."""
         if not self.variables:
-            return self._try([([], _ORDINARY)], _FUEL_FOR_A_STAGE)
-        if quick:
-            found = self._try(self._attempts(3, 2, 3, _ORDINARY), _FUEL_FOR_A_STAGE // 20)
-            return found or self._try(self._attempts(8, 1, 3, draws.DEGENERATE), _FUEL_FOR_A_STAGE // 20)
+            return self.run()
+        found = self._try(self._attempts(3, 2, 3, _ORDINARY), _FUEL_FOR_A_GLANCE)
+        return found or self._try(self._attempts(8, 1, 3, draws.DEGENERATE), _FUEL_FOR_A_GLANCE)
+
+    def spot_check(self) -> Point | None:
+        """A glance, then a few points at sizes 5 and 13. Most bounds are tight at equal entries or at the identity."""
+        found, sizes = self.glance(), self.sampler.sizes
+        # Assumptions that could not be met at small sizes would only cost more at large ones.
+        if found is not None or not sizes or (self.sampler.is_constrained and not self.tested):
+            return found
+        tight = (draws.constant, draws.unit)
+        even = (([5] * len(sizes), [style]) for style in (*tight, draws.ordinary))
+        lopsided = (([13 if v == chosen else 2 for v in sizes], [style]) for style in tight for chosen in sizes)
+        return self._try(even, _FUEL_FOR_A_GLANCE) or self._try(lopsided, _FUEL_FOR_A_GLANCE // 3)
+
+    def run(self, fuel: int = _FUEL_FOR_A_STAGE) -> Point | None:
+        if not self.variables:
+            return self._try([([], _ORDINARY)], fuel)
         mixed = draws.DEGENERATE + _ORDINARY * 6
         alike = ((sizes, [self.random.choice(draws.DEGENERATE)]) for sizes, _ in self._attempts(40, 1, 4, mixed))
         large = (([n] * len(self.sampler.sizes), [style]) for n in (5, 6, 8, 13) for style in _EXTREMAL)
@@ -158,7 +176,7 @@ class _Hunt:
             self._lopsided(mixed),
         ]
         for stage in stages:
-            found = self._try(stage, _FUEL_FOR_A_STAGE)
+            found = self._try(stage, fuel)
             if found is not None:
                 return found
         return self._descend()
