@@ -8,7 +8,7 @@ import re
 import pytest
 
 from verify.notes import check_text
-from verify.notes.steps.statements import Statements
+from verify.notes.judging import policy
 from verify.notes.wording.hints import is_foreign
 
 PYTHAGORAS = r" $$\|r + p\|^2 = \|r\|^2 + \|p\|^2$$"
@@ -62,7 +62,7 @@ def verdicts(page):
 def test_a_reason_spares_a_step(name):
     page, expected = CASES[name]
     with_reason, without = (verdicts(re.sub("«(.*?)¦(.*?)»", version, page)) for version in (r"\1", r"\2"))
-    assert with_reason[-1] == expected
+    assert with_reason[len(without) - 1] == expected
     assert "refuted" not in with_reason
     assert without[-1] == "refuted"
 
@@ -88,12 +88,12 @@ def test_other_languages_are_noticed(words, foreign):
 
 
 def test_a_fault_in_one_formula_spares_the_rest(monkeypatch):
-    steps = Statements.steps
+    decide = policy.decide
 
-    def faulty(self, mention, context):
-        if "q" in mention.formula.text:
+    def faulty(evidence):
+        if "q" in evidence.link.latex:
             raise ValueError("planted")
-        return steps(self, mention, context)
+        return decide(evidence)
 
-    monkeypatch.setattr(Statements, "steps", faulty)
+    monkeypatch.setattr(policy, "decide", faulty)
     assert verdicts("$$q + q = 2q$$ $$a + a = 2a$$") == ["unread", "proved"]

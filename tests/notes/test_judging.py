@@ -17,10 +17,10 @@ CASES = {
     "a quoted mistake": (r"It is tempting to write $$(a+b)^2 = a^2 + b^2$$", "unread"),
     "a constraint": (r"$$y_i(w^Tx_i + b) \ge 1$$", "assumed"),
     "a redefinition": (LOSS + r"$$J(w) = \|Xw-y\|^2 + \lambda w^Tw$$ $$\nabla^2 J = 2X^TX + 2\lambda I$$", "proved"),
-    "one kernel after another": (r"Take $K(x,z) = x^Tz + c$. We obtain $K(x,z) = (x^Tz + c)^2$.", "assumed"),
+    "one kernel after another": (r"Take $K(x,z) = x^Tz + c$. We obtain $K(x,z) = (x^Tz + c)^2$.", "unread"),
     "one case after another": (
         r"If $y_1 \ne y_2$ then $H = \min(C, C + a - b)$. If $y_1 = y_2$ then $H = \min(C, a + b)$.",
-        "assumed",
+        "unread",
     ),
     "an update rule is used": (r"$$w_{t+1} = w_t + x_t$$ $$u^Tw_{t+1} = u^Tw_t + u^Tx_t$$", "assumed proved"),
     "a model is not differentiated": (
@@ -93,7 +93,7 @@ CASES = {
     ),
     "a reason between two displays": (
         r"$$(a + c)^2 = a^2 + 2ac + c^2$$ Since $c = 0$, $$= a^2$$",
-        "proved assumed proved",
+        "proved unread conditional",
     ),
     "a set": (r"$D = \{(x_1, y_1), (x_2, y_2), \cdots, (x_N, y_N)\}$", "assumed"),
     "a label left off": (r"$$L_{ridge}(w) = w^Tw$$ $$\nabla_w L = 2w$$", "proved"),
@@ -114,7 +114,7 @@ CASES = {
         "refuted",
     ),
     "typed labels": (r"$$a_1^{new,unc} = b$$ $$a_1^{new,unc} + b = 2b \quad (*1)$$", "assumed proved"),
-    "a mirrored case": (r"One plane gives $w^Tx + b = c$. The other gives $w^Tx + b = -c$.", "assumed assumed"),
+    "a mirrored case": (r"One plane gives $w^Tx + b = c$. The other gives $w^Tx + b = -c$.", "unread unread"),
     "data outlast their paragraph": ("Here $x_1 = 3$, $x_2 = 4$.\n\nSo $$x_1^2 + x_2^2 = 24$$", "refuted"),
     "but not their section": ("Here $x_1 = 1$.\n\n# In general\n\n$$(x_1 + a)^2 = x_1^2 + 2a + a^2$$", "refuted"),
     "a lost backslash": (r"$$y = x^T mathbf{q}$$", "unread"),

@@ -109,18 +109,6 @@ def test_a_cited_theorem_is_listed(proved, cited):
     assert cited in prove(proved).axioms
 
 
-def test_a_condition_that_is_called_hopeless_is_kept_and_not_tried():
-    asked = []
-    follows = claim(eq(a / a, 1), lt(0, a))
-    assert prove(follows, hopeless=lambda *question: asked.append(question) or True).conditions == (ne(a, 0),)
-    assert asked == [(ne(a, 0), (lt(0, a),))]
-    assert prove(follows, hopeless=lambda *_: False).conditions == ()
-
-
-def test_a_condition_that_is_assumed_is_never_hopeless():
-    assert prove(claim(eq(a / a, 1), ne(a, 0)), hopeless=lambda *_: True).conditions == ()
-
-
 @pytest.mark.parametrize("hopeless", [regular(T(X) @ X), ne(x @ y, 0), le(0, a * exp(b))])
 def test_a_goal_that_fails_at_a_sample_point_reaches_no_tactic(hopeless, monkeypatch):
     monkeypatch.setattr("verify.prover.context.Context.holds", lambda *_: pytest.fail("a tactic was tried"))

@@ -9,6 +9,7 @@ from verify.errors import InputError
 from verify.findings import FileReport, NotesReport, Progress
 from verify.notes.inference.choices import Clash
 from verify.notes.inference.readings import readings
+from verify.notes.judging.premises import in_force
 from verify.notes.notation.atoms import Unread
 from verify.notes.page import Page
 from verify.notes.passages import passages
@@ -67,7 +68,7 @@ def labelled(markdown: str) -> dict[str, t.Claim]:
     """The last step of each formula with a \\label, unproved. A definition f(w) = body gives body = body."""
     page = Page(read_text(markdown), TIME_LIMIT, proving=False)
     page.check()
-    return page.statements.labelled
+    return page.labelled
 
 
 def read_expression(latex: str, context: str = "") -> tuple[t.Term, tuple[t.Prop, ...], tuple[str, ...]]:
@@ -84,7 +85,7 @@ def read_expression(latex: str, context: str = "") -> tuple[t.Term, tuple[t.Prop
         raise InputError(f"expected one expression with no relation sign, not {latex!r}")
     tree = mentions[0].chain.sides[0].tree
     try:
-        reading = next(readings(Holds("=", tree, tree), page.scope, page.far, page.scope.relevant([tree], soft=False)))
+        reading = next(readings(Holds("=", tree, tree), page.scope, page.far, in_force(page.scope, [tree])))
     except (Clash, Unread) as error:
         raise InputError(f"cannot read {latex!r}: {error}") from None
     statement = reading.claim.statement

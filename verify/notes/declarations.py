@@ -63,6 +63,8 @@ def declared_by(chain: s.Chain, scope: Scope) -> Declared | None:
     trees, kinds = [side.tree for side in chain.sides], [sign.kind for sign in chain.signs]
     if kinds == ["in"]:
         return membership(trees[0], trees[1], scope)
+    if kinds == ["="] and len(_numbers(trees[1])) == 2 and all(isinstance(x, Atom) for x in items(trees[0])):
+        return membership(trees[0], s.Bracket("{", (trees[1],), "}"), scope)
     if kinds == ["colon", "to"] and isinstance(trees[0], Atom) and (target := _set_of(trees[2])):
         return Declared(results={trees[0].name: target.sizes})
     return None
@@ -79,9 +81,11 @@ def membership(subjects: s.Node, space: s.Node, scope: Scope) -> Declared | None
         sizes = found.sizes  # type: ignore[union-attr]
         if call := call_at(factors(subject)):
             declared.results[call.head.name] = sizes
+        elif isinstance(subject, s.Number) and subject.font:
+            declared.results[subject.digits] = sizes
         elif isinstance(subject, Atom):
             spans = tuple((run.low, run.high) if run and i == run.index else _span(i, scope) for i in subject.indices)
-            row = len(sizes) == 2 and integer(sizes[0]) == 1
+            row = integer(sizes[0]) == 1 if len(sizes) == 2 else scope.conventions.rows
             sizes = tuple(size for size in sizes if integer(size) != 1)
             declared.declarations.append(Declaration(subject, sizes, scope.section, spans, found.whole, row))  # type: ignore[union-attr]
         if isinstance(subject, Atom):

@@ -12,20 +12,18 @@ from verify.notes.notation.atoms import (
     factors,
     integer,
     is_letter,
-    letter_of,
     names,
     product,
+    shown,
     unbracketed,
     unraised,
     walk,
 )
-from verify.notes.scope import Definition, Scope
+from verify.notes.notation.letters import letters, usually
+from verify.notes.scope import Definition, Holds, Scope
 from verify.notes.syntax import tree as s
 
-_UNKNOWNS = {"w", "W", "b", r"\theta", r"\beta", r"\alpha", r"\mu", r"\omega"}
-_TARGETS = {"y", "Y", "t"}
 _OPTIMA = ("min", "max", "argmin", "argmax")
-_NOISE = {r"\epsilon", r"\varepsilon", "e", "u"}
 
 
 @dataclass(frozen=True)
@@ -68,8 +66,8 @@ def _is_scalar(atom: Atom, scope: Scope) -> bool:
 
 
 def _has_plain_indices(atom: Atom) -> bool:
-    letters = [index for index in atom.indices if integer(index) is None]
-    return all(map(is_letter, letters)) and len(set(letters)) == len(letters)
+    found = [index for index in atom.indices if integer(index) is None]
+    return all(map(is_letter, found)) and len(set(found)) == len(found)
 
 
 def is_defined(head: Head, scope: Scope) -> bool:
@@ -105,6 +103,11 @@ def is_numeric(tree: s.Node) -> bool:
     return not atoms(tree) and not any(isinstance(node, s.Unreadable) for node in walk(tree))
 
 
+def is_bound(holds: Holds) -> bool:
+    """λ > 0, or αᵢ ≤ C."""
+    return holds.sign != "=" and all(isinstance(tree, Atom) or is_numeric(tree) for tree in holds.trees)
+
+
 def is_set(tree: s.Node) -> bool:
     """{x₁, …, xₙ}, {(xᵢ, yᵢ)}ᵢ or {x : …}; other braces only group."""
     while isinstance(tree, s.Script):
@@ -117,18 +120,25 @@ def is_set(tree: s.Node) -> bool:
 
 def is_unknown(atom: Atom, scope: Scope) -> bool:
     """Whether w = … solves for w, which earlier definitions go on treating as a free variable."""
-    if letter_of(atom.name) not in _UNKNOWNS and not (atom.name == "x" and "x" in scope.variables):
-        return False
-    return atom.name in scope.variables or atom.name in scope.used
+    if atom.name in scope.unknowns or (atom.name == "x" and "x" in scope.variables):
+        return True
+    used = (names(d.body) for known in scope.definitions.values() for d in known.values())
+    return usually(atom.name, "unknown") and (atom.name in scope.variables or any(atom.name in found for found in used))
+
+
+def unknown_name(atom: Atom) -> str:
+    """w₀ and w₁ are solved for apart; wⱼ is all of w."""
+    numbered = atom.indices and all(integer(index) is not None for index in atom.indices)
+    return shown(Atom(atom.name, "", atom.upper, atom.lower)) if numbered else atom.name
 
 
 def is_model(definition: Definition, tree: s.Node) -> bool:
     """Whether y = Xw was a model, and not a definition: a later formula sets y against Xw."""
-    if definition.parameters is not None or definition.head.name not in _TARGETS:
+    if definition.parameters is not None or definition.head.name not in letters("label"):
         return False
     if definition.firm and not is_noisy(definition):
         return False
-    inside = names(definition.body) - set("ijkn") - _NOISE
+    inside = names(definition.body) - set("ijkn") - set(letters("noise"))
     sums = (node for node in walk(tree) if isinstance(node, s.Sum))
     against = (n for n in sums if any(getattr(unraised(x)[0], "name", "") == definition.head.name for _, x in n.terms))
     return any(is_noisy(definition) or len(inside & names(node)) >= min(2, len(inside)) for node in against)
@@ -137,7 +147,7 @@ def is_model(definition: Definition, tree: s.Node) -> bool:
 def is_noisy(definition: Definition) -> bool:
     """Whether it reads y = … + ε, which stays true whatever w is, and so says what ε is."""
     last = definition.body.terms[-1][1] if isinstance(definition.body, s.Sum) else None
-    return isinstance(last, Atom) and last.name in _NOISE
+    return isinstance(last, Atom) and last.name in letters("noise")
 
 
 def optimised(tree: s.Node) -> tuple[s.Big, s.Node] | None:

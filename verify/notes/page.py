@@ -1,217 +1,181 @@
-"""Walk a document sentence by sentence, keeping its scope and collecting its steps."""
+"""Walk a document sentence by sentence: outline each statement, judge each link, and record what it leaves."""
 
-import re
+import logging
 from dataclasses import replace
+from itertools import pairwise
 
+from verify import terms as t
 from verify.findings import Progress, Step
-from verify.notes.backdrop import Backdrops
-from verify.notes.declarations import Declared, declared_by, index_ranges
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
-from verify.notes.judging.excuses import Stance
-from verify.notes.judging.verdicts import Judge, internal, noted
-from verify.notes.notation.atoms import Atom, items, names
-from verify.notes.scope import Has, Scope
+from verify.notes.judging import policy
+from verify.notes.judging.evidence import Evidence, Setting
+from verify.notes.judging.intent import intent_of
+from verify.notes.judging.outline import Link, Outline, Thread
+from verify.notes.judging.premises import described, equations, in_force
+from verify.notes.judging.reasons import Decision
+from verify.notes.limits import OutOfTime, within
+from verify.notes.notation.atoms import Atom, names
+from verify.notes.notation.derivatives import variables_of
+from verify.notes.recording import words
+from verify.notes.recording.verdicts import Recorder
+from verify.notes.recording.writer import Writer
+from verify.notes.scope import Has, Holds, Scope
 from verify.notes.sources.document import Document, Formula
-from verify.notes.steps.context import Context, placed, quoted
-from verify.notes.steps.statements import Statements
-from verify.notes.wording import cues
-from verify.notes.wording.predicates import Said, predicates, sums_run_over
+from verify.notes.syntax import tree as s
+from verify.notes.wording import notation, roles
+from verify.notes.wording.properties import said_of
 from verify.notes.wording.sentences import Command, Lost, Mention, Sentence, split
 
-_LONGEST_PLAIN_LEAD = 16
-_SUPPOSING: tuple[cues.Role, ...] = ("assume", "case", "constraint")
+_WORST_FIRST = ("refuted", "unread", "tested", "assumed", "conditional", "proved")
 
 
 class Page:
     def __init__(self, document: Document, time_limit: float, proving: bool = True) -> None:
         self.parts, conventions = split(document)
         sentences = [part for part in self.parts if isinstance(part, Sentence)]
-        chains = [chain for sentence in sentences for m in sentence.mentions for chain in m.statement.chains]
-        self.scope = Scope(conventions)
-        self.far = Usage(side.tree for chain in chains for side in chain.sides)
-        self.statements = Statements(Judge(self.scope, self.far, time_limit), proving)
-        self._backdrops = Backdrops(sentences)
+        roles.assign(sentences, conventions)
+        notation.follow(sentences, conventions)
+        mentions = [mention for sentence in sentences for mention in sentence.mentions]
+        trees = [tree for mention in mentions for tree in mention.trees]
+        self.scope = Scope(conventions, frozenset(atom.name for tree in trees for atom in variables_of(tree)))
+        self.far, self.time_limit = Usage(trees), time_limit
         self.remarks: list[str] = []
-        self._steps: list[tuple[int, Step]] = []
-        self._previous = Sentence()
-        self._loaded = self._ignoring = False
+        self.labelled: dict[str, t.Claim] = {}
+        self._setting, self._writer = Setting(self.scope, self.far, proving), Writer(self.scope)
+        self._outline, self._recorder = Outline(self.scope), Recorder(self._writer)
+        self._following = dict(pairwise(sentences))
+        self._levels = [(mention.order, level) for mention in mentions for level in equations([mention], levels=True)]
+        self._steps: dict[tuple[int, object], Step] = {}
+        self._done: set[Mention] = set()
+        self._ignoring = False
         self._ignored: Formula | None = None
 
     def check(self, progress: Progress | None = None) -> tuple[Step, ...]:
         for done, part in enumerate(self.parts, start=1):
             match part:
-                case Command():
-                    self._command(part)
+                case Command("reset"):
+                    self.scope.reset()
+                case Command("ignore"):
+                    self._ignoring = True
+                case Command(name, text, place):
+                    self.remarks.append(f"line {place.line} {'rests on prose' if name == 'prose' else 'cites'}: {text}")
                 case Lost(skipped, order):
                     place = skipped.place
                     step = Step(place.line, "unread", skipped.reason, skipped.text, place.cell, place.source)
-                    self._steps.append((order, step))
-                case Sentence(heading=True):
-                    self.scope.section += 1
-                    self.scope.passage += 1
-                    self._loaded = False
-                    self._previous = part
-                    self._backdrops.hear(part, understood=False)
-                    self.statements.new_section()
+                    self._steps[order, None] = replace(step, decided_by="unreadable")
                 case Sentence():
                     self._sentence(part)
             if progress is not None:
                 progress("Checking notes", done, len(self.parts))
-        return tuple(step for _, step in sorted(self._steps, key=lambda pair: pair[0]))
-
-    def _command(self, command: Command) -> None:
-        if command.name == "reset":
-            self.scope.reset()
-            self._backdrops.reset()
-        elif command.name == "ignore":
-            self._ignoring = True
-        else:
-            kind = "rests on prose" if command.name == "prose" else "cites"
-            self.remarks.append(f"line {command.place.line} {kind}: {command.text}")
+        return tuple(step for _, step in sorted(self._steps.items(), key=lambda pair: pair[0][0]))
 
     def _sentence(self, sentence: Sentence) -> None:
-        if sentence.opens_passage and not (sentence.mentions and not sentence.mentions[0].gap.strip()):
-            self.scope.passage += 1
-        self.scope.default_span = sums_run_over(sentence) or self.scope.default_span
-        rest = [mention for mention in sentence.mentions if not self._ranges(mention)]
-        rest = [mention for mention in rest if not self._declares(mention)]
-        said = list(predicates(sentence, self.scope))
-        self._backdrops.hear(sentence, understood=any(one.conditions for one in said))
-        concluded = [one for one in said if one.mention.role in ("follows", "goal")]
-        for one in said:
-            if one not in concluded:
-                self._take(one, sentence)
-        main = next((k for k, m in enumerate(rest) if m.is_relation and (m.formula.display or not m.role)), len(rest))
-        early = [m for m in rest[main + 1 :] if m.role in ("given", "case") and not m.inherited]
-        first_display = next((m for m in rest if m.formula.display), None)  # It is explained, and explains nothing.
-        early = [m for m in early if _qualifies(m, rest) and m is not first_display]
-        for mention in (*rest[:main], *early, *(m for m in rest[main:] if not any(m is e for e in early))):
-            self._record(mention, self._steps_of(mention, sentence))
-        for one in concluded:
-            if one.mention.role != "goal":
-                self._take(one, sentence)
-        self._loaded |= _hides_a_condition(sentence, self.scope)
-        if sentence.words.strip() and not sentence.directive:
-            self._previous = sentence
+        words.enter(self._writer, sentence)
+        if sentence.heading:
+            self._outline, self._recorder = Outline(self.scope), Recorder(self._writer)
+        following = self._following.get(sentence, Sentence())
+        after = [] if following.heading or any(m.formula.display for m in following.mentions) else following.mentions
+        mentions = roles.ordered(sentence) if not sentence.heading else []
+        declaring = [mention for mention in mentions if mention.kind == "D" or mention.ranges]
+        for mention in declaring:
+            self._statement(mention, [])
+        for mention in mentions:
+            if mention.role not in ("follows", "goal"):
+                self._words(mention)
+        for mention in (*self._defined_after(sentence, after), *mentions):
+            later = [m for m in (*sentence.mentions, *after) if m.order > mention.order and not m.formula.display]
+            self._statement(
+                mention, [m for m in later if m.role not in ("follows", "case") and mention.formula.display]
+            )
+        for mention in mentions:
+            if mention.role in ("follows", "goal"):
+                self._words(mention)
 
-    def _steps_of(self, mention: Mention, sentence: Sentence) -> list[Step]:
-        if self._ignoring and mention.is_relation:
-            self._ignored = mention.formula
-            self._ignoring = False
-        if mention.formula is self._ignored:
-            return self._each_sign(mention, "unread", "the page asks that this formula be left unchecked")
+    def _defined_after(self, sentence: Sentence, after: list[Mention]) -> list[Mention]:
+        """The definitions in the next sentence of symbols that this one uses for the first time."""
+        heads = {
+            m: head_of(m.tree, self.scope) for m in (*sentence.mentions, *after) if m.chain.signs[:1] and m.kind == "R"
+        }
+        used = names(
+            *(tree for m in sentence.mentions if m.is_relation for tree in m.trees[heads.get(m) is not None :])
+        )
+        used -= {head.atom.name for m, head in heads.items() if head and m in sentence.mentions}
+        giving = (
+            m
+            for m in after
+            if m in heads
+            and (
+                m.chain.signs[0].kind == ":="
+                or (m.chain.signs[0].kind == "=" and m.stated and m.lifetimes[1] == "page")
+            )
+        )
+        new = {
+            m: head for m in giving if (head := heads[m]) and not self.scope.knows(head.atom.name) and names(m.trees[1])
+        }
+        return [mention for mention, head in new.items() if head.atom.name in used]
+
+    def _words(self, mention: Mention) -> None:
+        """ "A is always invertible" is a claim, though it has no sign."""
+        side = mention.chain.sides[0]
+        for condition in said_of(mention, self.scope).conditions if mention.insists else ():
+            if isinstance(condition, Has) and (not isinstance(side.tree, Atom) or self.scope.definition(side.tree)):
+                latex = described(condition).replace("$", "", 1).replace("$", r"\text{", 1) + "}"
+                self._link(
+                    Link(condition, s.Sign("=", "", side.place), latex, mention, Thread(side.tree, side), "follows"), []
+                )
+                return
+        words.describe(self._writer, mention)
+
+    def _statement(self, mention: Mention, later: list[Mention]) -> None:
+        if mention in self._done:
+            return
+        self._done.add(mention)
+        if self._ignoring and mention.kind == "R":
+            self._ignored, self._ignoring = mention.formula, False
+        self._recorder.derivatives.prepare(mention)
+        for link in self._outline.links(mention):
+            self._link(link, later)
+        if mention.kind == "R" and mention.role in ("", "follows", "goal"):
+            self._writer.lifetimes.end("step")
+
+    def _link(self, link: Link, later: list[Mention]) -> None:
+        ahead = [
+            *equations(later, levels=False),
+            *(level for order, level in self._levels if order > link.mention.order),
+        ]
         try:
-            return self.statements.steps(mention, self._context(mention, sentence))
-        except Exception as error:  # A fault of ours in one formula must not cost the author the rest of the page.
-            self.scope.doubt(names(*(side.tree for side in mention.chain.sides)), defining=True)
-            return self._each_sign(mention, "unread", internal(error).step.message)
+            evidence = Evidence(
+                link, intent_of(link, self.scope), self._setting, ahead, link.mention.formula is self._ignored
+            )
+            decision = self._decided(evidence)
+            if not evidence.ignored:
+                self._recorder.record(evidence, decision)
+            self._label(evidence)
+            step = decision.step
+        except Exception as error:  # A fault of ours in one step must not cost the author the rest of the page.
+            logging.getLogger(__name__).error("internal error in mlverify: %s", error, exc_info=error)
+            self._writer.doubt(names(*link.condition.trees), "defined")
+            step = Step(0, "unread", f"internal error: {error}", decided_by="internal error")
+        place, key = link.sign.place, (link.mention.order, (link.position, link.latex))
+        step = replace(step, line=place.line, cell=place.cell, source=place.source, latex=link.latex)
+        self._steps[key] = min(step, self._steps.get(key, step), key=lambda x: _WORST_FIRST.index(x.verdict))
 
-    def _record(self, mention: Mention, steps: list[Step]) -> None:
-        self._steps += [(mention.order, step) for step in steps]
+    def _decided(self, evidence: Evidence) -> Decision:
+        try:
+            return within(self.time_limit, lambda: policy.decide(evidence))
+        except OutOfTime:
+            message = f"no decision within the time limit of {self.time_limit:g} s"
+        except RecursionError:
+            message = "with its definitions written out, the step is nested too deeply"
+        return Decision(Step(0, "unread", message, decided_by="past a limit"))
 
-    def _each_sign(self, mention: Mention, verdict: str, message: str) -> list[Step]:
-        judgement = noted(verdict, message)
-        chains = mention.statement.chains
-        return [placed(judgement, sign, quoted(chain, k)) for chain in chains for k, sign in enumerate(chain.signs)]
-
-    def _context(self, mention: Mention, sentence: Sentence) -> Context:
-        before = "".join(other.gap for other in sentence.mentions if other.order <= mention.order)
-        lead = before if before.strip(" \n,;") else self._previous_lead()
-        role, formula = mention.role, mention.formula
-        if mention.inherited or (not role and lead is not before and not self._previous.mentions):
-            role = "" if mention.inherited else cues.role_of(lead)
-            role = role if role in ("follows", "goal", "constraint", "assume") else ""
-            role = "" if role == "assume" and not mention.formula.display else role
-        if cues.SETS_TO_ZERO.search(lead) and role in ("assume", "given") and mention.formula.display:
-            role = ""
-        stated = self._previous.heading or any(m.role == "assume" for m in self._previous.mentions)
-        offered = role in ("follows", "goal") or (mention.inherited and mention.formula.display)
-        offered |= not role and ((lead is not before and stated) or bool(cues.OFFERS.search(mention.gap)))
-        loaded = self._loaded or cues.is_loaded(mention.gap if self._explains(sentence, mention) else before)
-        plain = offered and not loaded and len(mention.gap.split()) <= _LONGEST_PLAIN_LEAD and lead.isascii()
-        named = (m.chain.sides[0].tree for m in sentence.mentions if m.order < mention.order and not m.is_relation)
-        symbols = tuple(item for tree in named for item in items(tree) if isinstance(item, Atom))
-        hedged = bool(cues.HEDGE.search(f"{lead} {mention.tail}"))
-        hedged |= sentence.asks and role != "goal" and not re.search(r"\b(?:why|how)\b", sentence.words, re.I)
-        if hedged and role == "assume" and re.search(r"\bwrite\W*$", lead):  # "It is tempting to write"
-            role = ""
-        insists = role == "follows" and not hedged and _insists(mention.gap, sentence)
-        supposed = any(m.role == "case" for m in sentence.mentions if m.order < mention.order or m.formula is formula)
-        backdrop = self._backdrops.of(mention, sentence, lead)
-        return Context(role, plain, lead, hedged, insists=insists, supposed=supposed, named=symbols, backdrop=backdrop)
-
-    def _previous_lead(self) -> str:
-        """The words of the sentence before, unless they led up to a formula of their own."""
-        spent = self._previous.mentions and self._previous.mentions[-1].is_relation
-        return self._previous.mentions[-1].tail if spent else self._previous.words
-
-    def _explains(self, sentence: Sentence, mention: Mention) -> bool:
-        return any(_spells_out(other, self.scope) for other in sentence.mentions if other.order < mention.order)
-
-    def _ranges(self, mention: Mention) -> bool:
-        spans = {} if mention.statement.arrows else index_ranges(mention.chain, self.scope)
-        self.scope.spans |= spans
-        self.scope.conventions.indices |= spans.keys()
-        each = (mention.chain.signs[:1] and mention.chain.signs[0].kind == "=") or cues.QUANTIFIES.search(mention.gap)
-        self.scope.fixed = self.scope.fixed - spans.keys() if each else self.scope.fixed | spans.keys()
-        if spans:
-            self._record(mention, self._each_sign(mention, "assumed", "the range of an index"))
-        return bool(spans)
-
-    def _declares(self, mention: Mention) -> bool:
-        declared = None if mention.statement.arrows else declared_by(mention.chain, self.scope)
-        if declared is not None:
-            self.statements.chains.declare(declared, firm=mention.role != "case")
-            self._record(mention, self._each_sign(mention, "assumed", "a declaration"))
-        return declared is not None
-
-    def _refutes(self, said: Said, condition: Has) -> bool:
-        """Check "A is always invertible", a claim with no sign."""
-        side = said.mention.chain.sides[0]
-        if isinstance(condition.subject, Atom) and not self.scope.definition(condition.subject):
-            return False
-        step = self.statements.relations.judged(condition, Stance("follows", insists=True), None).step
-        latex, place = rf"{side.latex} \text{{ is {condition.quality}}}", side.place
-        self._record(said.mention, [replace(step, line=place.line, cell=place.cell, source=place.source, latex=latex)])
-        return step.verdict == "refuted"
-
-    def _take(self, said: Said, sentence: Sentence) -> None:
-        role = said.mention.role
-        self.statements.chains.declare(Declared(said.declarations), firm=True)
-        for definition in said.definitions:
-            self.scope.define(definition)
-        for condition in said.conditions:
-            if isinstance(condition, Has) and _insists(said.mention.tail, sentence) and self._refutes(said, condition):
-                continue
-            derived = any(self.scope.definitions[name] for name in names(*condition.trees))
-            firm = role == "assume" or (role != "follows" and not derived)
-            self.statements.ledger.assume(condition, firm=firm, passing=role == "case")
-        self.scope.doubt(said.unread, defining=True)
-
-
-def _qualifies(mention: Mention, mentions: list[Mention]) -> bool:
-    """Whether a trailing "where …" or "if …" belongs to the formula before it, and does not lead up to another."""
-    later = [other for other in mentions if other.order > mention.order and other.is_relation]
-    return not any(other.role == "follows" or (other.inherited and other.formula.display) for other in later)
-
-
-def _spells_out(mention: Mention, scope: Scope) -> bool:
-    """Whether a formula can be the condition that its sentence speaks of. The definition of a function cannot."""
-    chain = mention.chain
-    if not chain.signs or chain.signs[0].kind == "in" or index_ranges(chain, scope):
-        return False
-    head = head_of(chain.sides[0].tree, scope)
-    return head is None or (head.parameters is None and chain.signs[0].kind in ("=", ":="))
-
-
-def _hides_a_condition(sentence: Sentence, scope: Scope) -> bool:
-    """Whether the words put a condition on the symbols that no formula in the sentence spells out."""
-    if any(_spells_out(mention, scope) for mention in sentence.mentions):
-        return False
-    return cues.is_loaded(sentence.words) or (cues.has_cue("assume", sentence.words) and not sentence.mentions)
-
-
-def _insists(words: str, sentence: Sentence) -> bool:
-    """Whether the words say "always", in a sentence that has no "if"."""
-    return bool(cues.INSISTS.search(words)) and not any(cues.has_cue(role, sentence.words) for role in _SUPPOSING)
+    def _label(self, e: Evidence) -> None:
+        if e.mention.statement.labels and not self._setting.proving:
+            condition = (
+                Holds("=", e.intent.body, e.intent.body)
+                if e.intent.kind == "definition" and e.intent.body
+                else e.condition
+            )
+            reading = e.trial(condition).read(in_force(self.scope, condition.trees)).reading
+            self.labelled |= dict.fromkeys(e.mention.statement.labels, reading.claim) if reading else {}

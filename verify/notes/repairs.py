@@ -1,10 +1,12 @@
 """Repairs for a refuted claim: small changes are guessed, sifted by the refuter, and offered only once proved."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain, combinations, islice
+from typing import Literal
 
 from verify import terms as t
 from verify.findings import Repair
@@ -12,32 +14,41 @@ from verify.prover import prove
 from verify.prover.conditions import conditions
 from verify.refuter import search, stands
 from verify.symbolic import derive
-from verify.terms.latex import latex
+from verify.terms.latex import latex, words
 
 _MOST_GUESSES = 400
 _MOST_PROOFS = 6
 _LONGEST_LATEX = 400
 _QUALITIES: tuple[t.Quality, ...] = ("symmetric", "full column rank", "semidefinite", "definite", "diagonal")
 
-_Edit = Callable[[t.Term], Iterator[tuple[str, t.Term]]]
-_Guess = tuple[str, t.Claim]
+Slip = Literal["negated", "scaled", "rescaled", "sign", "number", "factor", "transpose", "index", "power", "other"]
+"""What went wrong: a whole side is off by a sign, a number or a symbol; or one term is; or something else is."""
+
+_Change = tuple[Slip, str]
+_Edit = Callable[[t.Term], Iterator[tuple[_Change, t.Term]]]
+_Guess = tuple[_Change, t.Claim]
 
 
-def find_repair(claim: t.Claim) -> Repair | None:
+@dataclass(frozen=True)
+class Mend(Repair):
+    slip: Slip = "other"
+
+
+def find_repair(claim: t.Claim) -> Mend | None:
     """The first small change that makes the claim provable, under no condition that it did not need before."""
     needed = {condition.prop for condition in conditions(claim.statement)}
     plausible = (guess for guess in islice(_guesses(claim), _MOST_GUESSES) if stands(guess[1]))
-    for message, mended in islice(plausible, _MOST_PROOFS):
+    for (slip, message), mended in islice(plausible, _MOST_PROOFS):
         theorem = prove(mended)
         if theorem is not None and needed.issuperset(theorem.conditions):
             unchanged = _conclusion(mended.statement) in _relations(claim.statement)
-            return Repair(message, None if unchanged else _shown(mended))
+            return Mend(message, None if unchanged else _shown(mended), slip)
     relation = _conclusion(claim.statement)
     if relation is claim.statement and relation is not None and relation.sign == "=":
         for side in filter(_has_derivative, (relation.left, relation.right)):
             right = derive(side, claim.assumptions)
             if right is not None and prove(t.Claim(t.Relation("=", side, right), claim.assumptions)) is not None:
-                return Repair("the right derivative is", latex(right))
+                return Mend("the right derivative is", latex(right))
     return None
 
 
@@ -80,8 +91,8 @@ def _guesses(claim: t.Claim) -> Iterator[_Guess]:
     """The likeliest slips come first."""
     relation = _conclusion(claim.statement)
 
-    def edited(changes: Iterator[tuple[str, t.Relation]]) -> Iterator[_Guess]:
-        return ((words, replace(claim, statement=_concluding(claim.statement, new))) for words, new in changes)
+    def edited(changes: Iterator[tuple[_Change, t.Relation]]) -> Iterator[_Guess]:
+        return ((change, replace(claim, statement=_concluding(claim.statement, new))) for change, new in changes)
 
     if relation is not None:
         yield from edited(chain(_whole_side(claim, relation), _one_part(relation, _transpose, _swap)))
@@ -90,8 +101,8 @@ def _guesses(claim: t.Claim) -> Iterator[_Guess]:
         yield from edited(_one_part(relation, _flip_sign, partial(_rescale, _factors(claim)), _shift, _repower))
     if isinstance(claim.statement, t.Iff):
         left, right = claim.statement.left, claim.statement.right
-        yield "it holds from left to right only", replace(claim, statement=t.Implies(left, right))
-        yield "it holds from right to left only", replace(claim, statement=t.Implies(right, left))
+        yield ("other", "it holds from left to right only"), replace(claim, statement=t.Implies(left, right))
+        yield ("other", "it holds from right to left only"), replace(claim, statement=t.Implies(right, left))
 
 
 def _factors(claim: t.Claim) -> list[t.Term]:
@@ -106,19 +117,23 @@ def _ratio(claim: t.Claim) -> Fraction | None:
     return ratio if ratio and max(abs(ratio.numerator), ratio.denominator) <= 100 else None
 
 
-def _whole_side(claim: t.Claim, relation: t.Relation) -> Iterator[tuple[str, t.Relation]]:
+def _whole_side(claim: t.Claim, relation: t.Relation) -> Iterator[tuple[_Change, t.Relation]]:
     if relation.sign == "<":
-        yield "the two sides can be equal", replace(relation, sign="<=")
+        yield ("other", "the two sides can be equal"), replace(relation, sign="<=")
     if relation.sign in ("<", "<="):
-        yield "the inequality points the wrong way", replace(relation, left=relation.right, right=relation.left)
+        yield (
+            ("sign", "the inequality points the wrong way"),
+            replace(relation, left=relation.right, right=relation.left),
+        )
     if relation.sign != "=":
         return
-    yield "the sign is wrong", replace(relation, right=-relation.right)
+    yield ("negated", "the sign is wrong"), replace(relation, right=-relation.right)
     ratio = _ratio(claim)
     for factor in ([t.as_term(max(ratio, 1 / ratio, key=abs))] if ratio else []) + _factors(claim):
-        words = str(factor.value) if isinstance(factor, t.Num) else f"${latex(factor)}$"
+        named = str(factor.value) if isinstance(factor, t.Num) else f"${latex(factor)}$"
+        slip: Slip = "scaled" if isinstance(factor, t.Num) else "rescaled"
         for verb, right in (("lacks it", factor * relation.right), ("has it in excess", _over(relation.right, factor))):
-            yield f"off by a factor of {words}: the right side {verb}", replace(relation, right=right)
+            yield (slip, f"off by a factor of {named}: the right side {verb}"), replace(relation, right=right)
 
 
 def _over(term: t.Term, factor: t.Term) -> t.Term:
@@ -141,43 +156,42 @@ def _with_assumption(claim: t.Claim) -> Iterator[_Guess]:
     extras += [(t.Is(a, "symmetric"), t.Is(b, "symmetric")) for a, b in combinations(square, 2)]
     extras += [(t.Relation("=", a @ b, b @ a),) for a, b in combinations(square, 2) if a.shape == b.shape]
     for extra in extras:
-        yield "true if " + " and ".join(map(_words, extra)), replace(claim, assumptions=claim.assumptions + extra)
+        yield ("other", f"true if {words(t.And(extra))}"), replace(claim, assumptions=claim.assumptions + extra)
 
 
-def _words(prop: t.Prop) -> str:
-    if not isinstance(prop, t.Is):
-        return f"${latex(prop)}$"
-    verb = "has" if prop.quality == "full column rank" else "is positive" if "definite" in prop.quality else "is"
-    return f"${latex(prop.matrix)}$ {verb} {prop.quality}"
-
-
-def _one_part(relation: t.Relation, *edits: _Edit) -> Iterator[tuple[str, t.Relation]]:
+def _one_part(relation: t.Relation, *edits: _Edit) -> Iterator[tuple[_Change, t.Relation]]:
     for edit in edits:
-        yield from ((words, replace(relation, right=new)) for words, new in _everywhere(relation.right, edit))
+        edited = _everywhere(relation.right, edit)
+        yield from (
+            (change, replace(relation, right=new)) for change, new in edited if new.shape == relation.right.shape
+        )
 
 
-def _rescale(factors: list[t.Term], term: t.Term) -> Iterator[tuple[str, t.Term]]:
+def _rescale(factors: list[t.Term], term: t.Term) -> Iterator[tuple[_Change, t.Term]]:
     for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
         for factor in factors:
             for verb, scaled in (("has an extra", _over(part, factor)), ("lacks a", factor * part)):
-                words = f"the term ${latex(_unsigned(part))}$ {verb} factor of ${latex(factor)}$"
-                yield words, _with_child(term, k, scaled)
+                message = f"the term ${latex(_unsigned(part))}$ {verb} factor of ${latex(factor)}$"
+                yield ("number" if isinstance(factor, t.Num) else "factor", message), _with_child(term, k, scaled)
 
 
-def _shift(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+def _shift(term: t.Term) -> Iterator[tuple[_Change, t.Term]]:
     if isinstance(term, t.Reduce):
         for step in (1, -1):
             low, high = t.canonical_size(term.low + step), t.canonical_size(term.high + step)
-            yield f"${term.index.name}$ should start at ${latex(low)}$", replace(term, low=low)
-            yield f"${term.index.name}$ should end at ${latex(high)}$", replace(term, high=high)
+            yield ("index", f"${term.index.name}$ should start at ${latex(low)}$"), replace(term, low=low)
+            yield ("index", f"${term.index.name}$ should end at ${latex(high)}$"), replace(term, high=high)
 
 
-def _repower(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+def _repower(term: t.Term) -> Iterator[tuple[_Change, t.Term]]:
     if isinstance(term, t.Pow) and isinstance(term.exponent, t.Num) and term.exponent.value >= 2:
         for power in (term.exponent.value - 1, term.exponent.value + 1):
-            yield f"the power of ${latex(term.base)}$ should be {power}", term.base**power if power != 1 else term.base
+            yield (
+                ("power", f"the power of ${latex(term.base)}$ should be {power}"),
+                term.base**power if power != 1 else term.base,
+            )
     elif isinstance(term, t.Norm):
-        yield f"a square is missing on ${latex(term)}$", term**2
+        yield ("power", f"a square is missing on ${latex(term)}$"), term**2
 
 
 def _unsigned(term: t.Term) -> t.Term:
@@ -187,35 +201,39 @@ def _unsigned(term: t.Term) -> t.Term:
     return term
 
 
-def _flip_sign(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+def _flip_sign(term: t.Term) -> Iterator[tuple[_Change, t.Term]]:
     for k, part in enumerate(term.terms if isinstance(term, t.Add) else ()):
-        yield f"the sign of the term ${latex(_unsigned(part))}$ is wrong", _with_child(term, k, -part)
+        yield ("sign", f"the sign of the term ${latex(_unsigned(part))}$ is wrong"), _with_child(term, k, -part)
     if isinstance(term, t.Apply) and term.function == "exp":
-        yield f"the sign in ${latex(term)}$ is wrong", replace(term, argument=-term.argument)
+        yield ("sign", f"the sign in ${latex(term)}$ is wrong"), replace(term, argument=-term.argument)
 
 
-def _transpose(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+def _transpose(term: t.Term) -> Iterator[tuple[_Change, t.Term]]:
     if len(term.shape) == 2 and term.shape[0] == term.shape[1]:
         if isinstance(term, t.Transpose):
-            yield f"the transpose on ${latex(term.matrix)}$ should not be there", term.matrix
+            yield ("transpose", f"the transpose on ${latex(term.matrix)}$ should not be there"), term.matrix
         elif isinstance(term, t.Var | t.Inverse):
-            yield f"a transpose is missing on ${latex(term)}$", t.Transpose(term)
+            yield ("transpose", f"a transpose is missing on ${latex(term)}$"), t.Transpose(term)
 
 
-def _swap(term: t.Term) -> Iterator[tuple[str, t.Term]]:
+def _swap(term: t.Term) -> Iterator[tuple[_Change, t.Term]]:
     if isinstance(term, t.MatMul | t.Outer) and term.shape and term.left.shape == term.right.shape:
-        yield f"the factors of ${latex(term)}$ are in the wrong order", replace(term, left=term.right, right=term.left)
+        yield (
+            ("transpose", f"the factors of ${latex(term)}$ are in the wrong order"),
+            replace(term, left=term.right, right=term.left),
+        )
 
 
-def _everywhere(term: t.Term, edit: _Edit) -> Iterator[tuple[str, t.Term]]:
+def _everywhere(term: t.Term, edit: _Edit) -> Iterator[tuple[_Change, t.Term]]:
     """The term with one edit made at one place, for each place; sizes, bounds and indices are left alone."""
     yield from edit(term)
     if isinstance(term, t.Var | t.Entry | t.Identity | t.Fill | t.Derivative):
         return
     for position, child in enumerate(t.children(term)):
         if isinstance(child, t.Term) and (t.bound_variable(term) is None or child is getattr(term, "body", None)):
-            for words, new in _everywhere(child, edit):
-                yield words, _with_child(term, position, new)
+            for change, new in _everywhere(child, edit):
+                with suppress(t.ShapeError):
+                    yield change, _with_child(term, position, new)
 
 
 def _with_child(term: t.Term, position: int, new: t.Term) -> t.Term:

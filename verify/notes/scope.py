@@ -1,13 +1,15 @@
-"""What a page has said so far: declarations, definitions and facts."""
+"""What a page has said so far: declarations, definitions and premises."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Literal
 
-from verify.notes.notation.atoms import Atom, Key, Run, integer, letter_of, names, walk
+from verify.notes.notation.atoms import Atom, Key, integer, names
 from verify.notes.notation.conventions import Conventions
+from verify.notes.sources.document import Place
 from verify.notes.syntax import tree as s
 from verify.terms import Quality, Term
 
@@ -17,10 +19,19 @@ Span = tuple[s.Node, s.Node]
 Slot = tuple[Key, bool, tuple[int | None, ...]]
 """What a definition defines: a symbol, as a function or not, with the numbers among its indices. So k₁ is not k₂."""
 
-_FACTS_FOR_A_NAME = 10
-_MOST_FACTS = 24
-_MOST_SUPERSEDED = 4
-_OBJECTIVES = {"J", "L", "E", r"\mathcal{L}", r"\mathcal{J}", r"\ell", r"\mathrm{RSS}", r"\mathrm{SSE}"}
+Source = Literal["stated", "derived", "hinted", "usual", "lapsed", "refuted", "denied"]
+"""Why a premise may hold. Only one that is stated, or derived from such, can give `proved`."""
+
+Lifetime = Literal["step", "case", "argument", "section", "page"]
+"""From the shortest: the formula that an "if" follows; a sentence and its consequences; a paragraph and its
+consequences; a section; and until the symbol is declared again."""
+
+Doubt = Literal["related", "described", "qualified", "defined"]
+"""From the mildest: a symbol stood in an unread relation, was named in unknown words, was described by a whole
+clause, or has an unread definition."""
+
+Topic = Literal["symmetric", "definite", "invertible", "orthogonal", "unit", "centred", "sign", "labels", "commuting"]
+"""A kind of property, as far as single words show it."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,50 @@ class Declaration:
         return len(self.atom.indices) + len(self.sizes)
 
 
+@dataclass(eq=False)
+class Premise:
+    """Something that a step may rest on."""
+
+    condition: Condition
+    text: str
+    source: Source
+    place: Place | None = None
+    lifetime: Lifetime = "page"
+    names: frozenset[str] = frozenset()
+    solves: str | None = None
+    """The variable whose derivative was set to zero to get it."""
+    fixed: frozenset[str] = frozenset()
+    """Indices that stand for one value. It holds for every value of the others."""
+    spans: dict[str, Span] = field(default_factory=dict)
+    topics: frozenset[Topic] = frozenset()
+    introduces: bool = False
+    """Whether it came with its symbols, and was not supposed of them later."""
+    example: bool = False
+    """Whether it is a value, which the numeric steps of its section may use."""
+    recent: bool = True
+    """Whether the page is still working on it: no new section or problem has come since."""
+    section: int = 0
+    sentence: int = 0
+
+    @property
+    def in_force(self) -> bool:
+        return self.source in ("stated", "derived")
+
+    @property
+    def is_equation(self) -> bool:
+        return isinstance(self.condition, Holds) and self.condition.sign == "="
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Words on a topic that were not understood."""
+
+    topic: Topic
+    place: Place
+    names: frozenset[str] = frozenset()
+    """The lone symbols in their sentence."""
+
+
 @dataclass(frozen=True, eq=False)
 class Definition:
     """`head(parameters) = body`. The indices on the head are parameters too."""
@@ -89,104 +144,71 @@ class Definition:
     parameters: tuple[s.Node, ...] | None
     body: s.Node
     firm: bool = False
+    section: int = 0
+    premise: Premise | None = None
+    """Set where it is more than notation: it belongs to an example, or is an unproved claim."""
+    place: Place | None = None
+    passing: bool = False
+    """Whether it gives a value to the parameter of a function, and so ends with its section."""
 
     @property
     def slot(self) -> Slot:
         return self.head.key, self.parameters is not None, tuple(map(integer, self.head.indices))
 
 
-@dataclass(eq=False)
-class Fact:
-    """Something taken as given.
-
-    A firm fact was stated as an assumption. A soft one was met on the way, as a constraint or a solved equation is:
-    steps are tried without it first, and a later fact of the same form takes its place.
-    """
-
-    condition: Condition
-    firm: bool
-    names: frozenset[str]
-    section: int
-    solves: str | None = None
-    """The variable whose derivative was set to zero to get it."""
-    fixed: frozenset[str] = frozenset()
-    """Indices that stand for one value. It holds for every value of the others."""
-    spans: dict[str, Span] = field(default_factory=dict)
-    passage: int | None = None
-    """The passage at whose end it lapses, if it is one case among several."""
-    born: int = 0
-    """The passage in which it was stated."""
-    recent: bool = True
-    """Whether the page is still working on it: no new section or definition has come since."""
-    serial: int = 0
-
-
 class Scope:
-    def __init__(self, conventions: Conventions) -> None:
+    def __init__(self, conventions: Conventions, moving: frozenset[str] = frozenset()) -> None:
         self.conventions = conventions
-        self.section = self.passage = self._serial = 0
+        self.moving = moving
+        """The symbols in which the page differentiates anywhere."""
+        self.section = self.sentence = 0
         self.kinds: dict[Key, str] = {}
         """What each symbol was last read as."""
         self.sizes: dict[tuple[str, int, int], Term] = {}
         """The last named size of each axis, by the symbol's name, its rank and the axis."""
-        self.squares: set[str] = set()
-        self.rectangles: set[str] = set()
-        self.shaped_like_variable = False
-        """Whether a proved step has shown that a derivative in a matrix is not transposed on this page."""
+        self.square: dict[str, bool] = {}
+        """Whether each matrix was last read as square."""
+        self.layouts: dict[str, bool] = {}
+        """For Jacobians and for derivatives in a matrix: whether a proved step has shown them to be transposed."""
         self.reset()
 
     def reset(self) -> None:
         """Forget all that was declared, defined and assumed."""
         self.declarations: dict[str, dict[Key, Declaration]] = defaultdict(dict)
         self.definitions: dict[str, dict[Slot, Definition]] = defaultdict(dict)
-        self.superseded: dict[str, list[Definition]] = defaultdict(list)
-        """Earlier definitions, the latest first."""
+        self.variants: dict[str, list[Definition]] = defaultdict(list)
+        """Other bodies that the page has given a symbol, the latest first, each with its premise."""
+        self.premises: list[Premise] = []
+        """The latest last."""
+        self.hints: list[Hint] = []
         self.results: dict[str, tuple[s.Node, ...]] = {}
         """The declared shape of a function's value."""
         self.spans: dict[str, Span] = {}
         self.default_span: Span | None = None
         self.fixed: set[str] = set()
         self.variables: dict[str, Atom] = {}
-        """The symbols in which something was differentiated, the latest last."""
-        self.objective: Definition | None = None
-        """The latest definition that looks like a cost or a Lagrangian."""
+        """The symbols in which something was differentiated or minimised, the latest last."""
+        self.objectives: list[Atom] = []
+        """The defined symbols that may be a cost or a Lagrangian, the likeliest first."""
+        self.unknowns: set[str] = set()
+        """The symbols in which an objective is minimised, or whose derivative is set to zero."""
+        self.singled: set[str] = set()
+        """The indices that the present argument has given one value."""
+        self.dependent: dict[str, set[str]] = defaultdict(set)
+        """What each symbol is said to depend on. The empty name stands for anything."""
+        self.members: dict[str, str] = {}
+        """Whether the words speak of the "rows" or of the "columns" of a matrix as its data."""
+        self.own: set[str] = set()
+        """Symbols such as π, I and x̄ that the page gives a meaning other than the usual one."""
+        self.arbitrary: set[str] = set()
+        """Symbols that are said to have no further property."""
         self.seen: set[str] = set()
         """The names in all relations so far."""
-        self.used: set[str] = set()
-        """The names in the bodies of definitions."""
-        self.doubts: dict[str, tuple[int | None, bool]] = {}
-        """Symbols of which something was said that was not understood or is wrong: the section that this affects
-        (`None` for all), and whether it defined them."""
-        self._facts: dict[str, list[Fact]] = defaultdict(list)
-
-    def declare(self, declaration: Declaration) -> None:
-        """A symbol that is declared again in a later section starts afresh."""
-        name, key = declaration.atom.name, declaration.atom.key
-        older = self.declarations[name].get(key)
-        if older is not None and older.section == declaration.section and declaration.rank == older.rank:
-            pairs = zip(declaration.sizes, older.sizes, strict=True)
-            if all(new in (None, old) for new, old in pairs) and not any(declaration.spans):
-                return
-        self.declarations[name] = {k: d for k, d in self.declarations[name].items() if d.section == self.section}
-        self.declarations[name][key] = declaration
-        if older is not None and older.section != self.section:
-            self.retire(fact for fact in self._facts[name] if fact.section != self.section)
-            self.undefine(declaration.atom, functions=False)
+        self.doubts: dict[str, tuple[int, Doubt]] = {}
+        """Symbols of which something was said that was not understood, with the section."""
 
     def declaration(self, atom: Atom) -> Declaration | None:
         return self.declarations[atom.name].get(atom.key)
-
-    def define(self, definition: Definition) -> None:
-        name = definition.head.name
-        if older := self.undefine(definition.head):
-            self.retire(self._facts[name])
-            self.superseded[name] = [*older, *self.superseded[name]][:_MOST_SUPERSEDED]
-        self.definitions[name][definition.slot] = definition
-        self.doubts.pop(name, None)
-        if not definition.head.indices and letter_of(name) in _OBJECTIVES:
-            self.objective = definition
-        self.used |= names(definition.body)
-        self.seen |= names(definition.body) | {name}
 
     @contextmanager
     def supposing(self, name: str, *definitions: Definition) -> Iterator[None]:
@@ -198,19 +220,10 @@ class Scope:
         finally:
             self.definitions[name] = before
 
-    def undefine(self, head: Atom, functions: bool = True) -> list[Definition]:
-        """Remove the definitions that cover the symbol or that it covers, and return them."""
-        known = self.definitions[head.name]
-        same = [d for d in known.values() if d.head.key == head.key and (functions or d.parameters is None)]
-        return [known.pop(d.slot) for d in same if _matches(d.head, head) or _matches(head, d.head)]
-
-    def loosen(self, loosened: Iterable[str]) -> None:
-        """Forget the stated shapes of these symbols, so that one clash among them is reported once."""
-        for name in loosened:
-            self.declarations[name].clear()
-            for slot, definition in list(self.definitions[name].items()):
-                if any(isinstance(node, Run | s.Matrix) for node in walk(definition.body)):
-                    del self.definitions[name][slot]
+    def covered(self, head: Atom) -> list[Definition]:
+        """The definitions that cover the symbol, or that it covers."""
+        same = (d for d in self.definitions[head.name].values() if d.head.key == head.key)
+        return [d for d in same if _matches(d.head, head) or _matches(head, d.head)]
 
     def definition(self, atom: Atom, called: bool | None = None) -> Definition | None:
         """The definition of a symbol: as a function, as a value, or (for `None`) as either."""
@@ -233,49 +246,15 @@ class Scope:
         found = names(*self.unfolded(trees))
         return frozenset(found - {name for name in letters if not self.declarations[name]} or found)
 
-    def assume(self, fact: Fact) -> None:
-        self._serial += 1
-        fact.serial = self._serial
-        self.retire(old for old in self.about(fact.names) if old.condition == fact.condition and not old.firm)
-        for name in fact.names:
-            known = self._facts[name]
-            known.append(fact)
-            if len(known) > _FACTS_FOR_A_NAME:
-                lost = next((old for old in known if not old.firm), known[0])
-                self.retire([lost])
-                if lost.firm:
-                    self.doubt(lost.names, defining=True)
+    def about(self, wanted: Iterable[str]) -> list[Premise]:
+        """The premises that mention any of the names, the latest first."""
+        wanted = set(wanted)
+        return [premise for premise in reversed(self.premises) if premise.names & wanted]
 
-    def retire(self, facts: Iterable[Fact]) -> None:
-        for fact in list(facts):
-            for name in fact.names:
-                self._facts[name] = [other for other in self._facts[name] if other is not fact]
-
-    def about(self, wanted: Iterable[str]) -> list[Fact]:
-        """The facts in force that mention any of the names, the latest first."""
-        found = {fact for name in wanted for fact in self._facts[name] if fact.passage in (None, self.passage)}
-        return sorted(found, key=lambda fact: -fact.serial)
-
-    def relevant(self, trees: Iterable[s.Node], soft: bool) -> list[Fact]:
-        """The facts that bear on the trees, directly or through one another, the latest first."""
-        wanted = names(*self.unfolded(trees))
-        wanted |= {name for known in wanted for d in self.declarations[known].values() for name in _size_names(d)}
-        found: list[Fact] = []
-        for _ in range(3):
-            found += [fact for fact in self.about(wanted) if (soft or fact.firm) and fact not in found]
-            wanted = wanted.union(*(fact.names for fact in found))
-        return sorted(found[:_MOST_FACTS], key=lambda fact: -fact.serial)
-
-    def doubt(self, doubted: Iterable[str], defining: bool = False, lasting: bool = False) -> None:
-        for name in doubted:
-            if defining or not self.doubts.get(name, (0, False))[1]:
-                self.doubts[name] = (None if lasting else self.section, defining)
+    def knows(self, name: str) -> bool:
+        return name in self.seen or bool(self.declarations[name])
 
 
 def _matches(head: Atom, atom: Atom) -> bool:
     """Whether each index on the head is a parameter, or is the very index on the atom."""
     return all(isinstance(a, Atom) or a == b for a, b in zip(head.indices, atom.indices, strict=True))
-
-
-def _size_names(declaration: Declaration) -> set[str]:
-    return names(*(size for size in declaration.sizes if size is not None))

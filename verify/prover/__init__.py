@@ -1,5 +1,5 @@
 """The trusted core: proofs for all sizes, with derivatives by SymPy's scalar calculus."""
 
-from verify.prover.theorem import Theorem, prove
+from verify.prover.theorem import CONDITION_WORK, QUICK_WORK, WORK, Theorem, prove
 
-__all__ = ["Theorem", "prove"]
+__all__ = ["CONDITION_WORK", "QUICK_WORK", "WORK", "Theorem", "prove"]

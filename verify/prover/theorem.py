@@ -1,6 +1,5 @@
 """Theorems, and the one function that makes them."""
 
-from collections.abc import Callable
 from dataclasses import InitVar, dataclass
 
 from verify import terms as t
@@ -13,9 +12,6 @@ WORK = 150_000
 QUICK_WORK = 2_000
 CONDITION_WORK = 15_000
 _SEAL = object()
-
-Hopeless = Callable[[t.Prop, tuple[t.Prop, ...]], bool]
-"""Whether a side condition is not worth trying to prove from what is given."""
 
 
 @dataclass(frozen=True)
@@ -37,20 +33,19 @@ class Theorem:
             raise TypeError("only prove() makes a Theorem")
 
 
-def prove(claim: t.Claim, *, quick: bool = False, hopeless: Hopeless | None = None) -> Theorem | None:
+def prove(claim: t.Claim, *, work: int = WORK) -> Theorem | None:
     """A theorem, or None if no proof was found within a fixed amount of work. None never means false.
 
-    Most proofs come soon, and it is giving up that takes long; `quick` gives up early. `hopeless` need not be
-    trusted: a condition that it rules out stays among the theorem's conditions.
+    Most proofs come soon, and it is giving up that takes long, so less `work` loses few of them.
     """
-    record = Record(QUICK_WORK if quick else WORK)
+    record = Record(work)
     try:
-        return _prove(claim, Logic(record), hopeless)
+        return _prove(claim, Logic(record))
     except (Exhausted, Stuck, RecursionError):
         return None
 
 
-def _prove(claim: t.Claim, logic: Logic, hopeless: Hopeless | None) -> Theorem | None:
+def _prove(claim: t.Claim, logic: Logic) -> Theorem | None:
     statement, record = claim.statement, logic.record
     used = hypotheses.relevant(statement, claim.assumptions)
     # Where the premise fails there is nothing to prove, and elsewhere the conclusion's entries exist.
@@ -66,7 +61,7 @@ def _prove(claim: t.Claim, logic: Logic, hopeless: Hopeless | None) -> Theorem |
     for n, condition in enumerate(needed):
         given = (*known, *needed[:n])
         ways = [inverses[condition], condition] if condition in inverses else [condition]
-        if not _is_given(logic, ways, given, hopeless):
+        if not _is_given(logic, ways, given):
             left.append(condition)
     for condition in left:
         # A statement that is defined nowhere holds, but says nothing.
@@ -77,11 +72,9 @@ def _prove(claim: t.Claim, logic: Logic, hopeless: Hopeless | None) -> Theorem |
     return Theorem(claim, tuple(left), used, rules, axioms, _SEAL)
 
 
-def _is_given(logic: Logic, ways: list[t.Prop], given: tuple[t.Prop, ...], hopeless: Hopeless | None) -> bool:
+def _is_given(logic: Logic, ways: list[t.Prop], given: tuple[t.Prop, ...]) -> bool:
     """Whether a condition follows in one of these ways, of which the last is the condition itself."""
-    record, condition = logic.record, ways[-1]
-    if hopeless is not None and condition not in given and hopeless(condition, given):
-        return False
+    record = logic.record
     return any(logic.tries(way, given, 2, min(CONDITION_WORK, (record.limit - record.spent) // 3)) for way in ways)
 
 

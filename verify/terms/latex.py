@@ -215,3 +215,19 @@ def _term(term: t.Term) -> _Text:
         case t.Call(name, arguments):
             return _called(name, *arguments)
     raise TypeError(f"no LaTeX for {type(term).__name__}")
+
+
+def words(prop: c.Prop) -> str:
+    """A proposition as a clause, with its mathematics between dollars."""
+    match prop:
+        case c.Is(matrix, quality):
+            return f"${latex(matrix)}$ {being(quality)}"
+        case c.And(parts):
+            return " and ".join(map(words, parts))
+        case c.ForAll(index, _, _, body):
+            return f"{words(body)}{',' if isinstance(body, c.ForAll) else ' for every'} ${index.name}$"
+    return f"${latex(prop)}$"
+
+
+def being(quality: c.Quality) -> str:
+    return f"{'has' if quality == 'full column rank' else 'is positive' if 'definite' in quality else 'is'} {quality}"

@@ -28,11 +28,10 @@ from verify.notes.notation.atoms import (
     unraised,
 )
 from verify.notes.notation.derivatives import Operator, has_derivative, operator_of
+from verify.notes.notation.letters import letters
 from verify.notes.syntax import tree as s
 
 Run = tuple[s.Node, ...]
-
-_USUAL_VARIABLES = ("w", r"\theta", r"\beta", "x", "W", r"\alpha")
 
 
 def is_operator(node: s.Node) -> bool:
@@ -67,7 +66,7 @@ def operated(r: Reader, node: s.Node, run: Run) -> tuple[Value, Run]:
     call = call_at(run)
     head, on_head = unraised(run[0])
     named = isinstance(head, Atom) and r.definition(head, called=True if call else None) is not None
-    named = named or (isinstance(head, Atom) and operator.nabla and head.name in ("f", "g", "h", "J", "L", "E"))
+    named = named or (isinstance(head, Atom) and operator.nabla and head.name in letters("function"))
     length = 2 if call and named else 1
     marks = (call.raised if call else on_head) if named else ()
     separate = len(run) > length and isinstance(run[length], s.Operator) and isinstance(head, s.Bracket)
@@ -127,13 +126,13 @@ def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
 
 def _unabridged(r: Reader, node: s.Node) -> s.Node:
     """An undefined L is short for the latest objective, if that is L with a label."""
-    latest = r.scope.objective
+    latest = next(iter(r.scope.objectives), None)
     if not isinstance(node, Atom) or node.indices or latest is None or r.scope.definitions[node.name]:
         return node
-    if letter_of(latest.head.name) != node.name or r.declarations(node.name):
+    if letter_of(latest.name) != node.name or r.declarations(node.name):
         return node
-    r.notes[f"{shown(node)} is short for {shown(latest.head)}"] = None
-    return latest.head
+    r.notes[f"{shown(node)} is short for {shown(latest)}"] = None
+    return latest
 
 
 def _in_own_variables(
@@ -161,7 +160,7 @@ def _implied_variable(r: Reader, operand: Run) -> s.Node:
         candidates = [call.arguments[0]]
     if not candidates:
         present = {atom.name: atom for tree in r.scope.unfolded(operand) for atom in atoms(tree) if not atom.indices}
-        ranked = dict.fromkeys((*reversed(r.scope.variables), *_USUAL_VARIABLES))
+        ranked = dict.fromkeys((*reversed(r.scope.variables), *letters("variable")))
         candidates = [present[name] for name in ranked if name in present][:3]
     if not candidates:
         raise Unread(r"$\nabla$ does not say in which variable it is taken")
@@ -219,14 +218,18 @@ def _laid_out(r: Reader, plan: Any, inner: Value, variable: Value, turned: bool,
     value = Value(plan, sizes, row=turned or variable.row, loose=len(sizes) == 1, declared=declared)
     if variable.rank == 2:
         flip = turned != (layout == "numerator")
-        if layout == "numerator" or (not layout and not declared and not r.scope.shaped_like_variable):
+        if layout == "numerator" or (not layout and not declared and r.scope.layouts.get("matrix", True)):
             flip = r.chooser.choose("matrix layout", {flip: 0.0, not flip: 0.5 if layout else 2.0})
+        r.layouts["matrix"] = flip != turned
         if flip and not turned:
             r.notes["the derivative in a matrix is transposed, as in the numerator layout"] = None
         return v.transposed(value) if flip else value
     if len(sizes) == 1 or (hessian and inner.loose):
         return value
     stated = "numerator" if turned else layout
-    flip = stated == "denominator" if stated else r.chooser.choose("layout", {False: 0.0, True: 0.25})
+    before = r.scope.layouts.get("jacobian")
+    costs = {False: 0.0, True: 0.25} if before is None else {before: 0.0, not before: 1.5}
+    flip = stated == "denominator" if stated else r.chooser.choose("layout", costs)
+    r.layouts |= {} if stated else {"jacobian": flip}
     r.notes[f"a Jacobian has one {'column' if flip else 'row'} for each output"] = None
     return v.transposed(value) if flip else value

@@ -13,6 +13,8 @@ Option = TypeVar("Option")
 Result = TypeVar("Result")
 
 _MOST_RUNS = 500
+_MOST_COST = 9.0
+"""Past this, a reading is absurd."""
 SCALAR_AS_VECTOR = "what is transposed is a scalar"
 
 
@@ -73,8 +75,8 @@ def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[fl
     runs = 0
     while pending:
         cost, _, script, finished = heapq.heappop(pending)
-        if best is not None and cost > best + slack:
-            return
+        if cost > (_MOST_COST if best is None else best + slack):
+            break
         if finished:
             best = cost if best is None else best
             yield cost, finished[0]
@@ -88,4 +90,4 @@ def explore(run: Callable[[Chooser], Result], slack: float) -> Iterator[tuple[fl
             for branch_cost, branch in chooser.branches:
                 heapq.heappush(pending, (branch_cost, next(order), branch, []))
     if best is None:
-        raise clashes[0]
+        raise clashes[0] if clashes else Clash("no reading of its notation is natural")

@@ -62,6 +62,7 @@ def read(r: Reader, node: s.Node) -> Value:
 def _ones(r: Reader, length: t.Term | None) -> Value:
     size = r.size(length)
     size.summed = True
+    size.recalled += [r.stated(declared) for declared in r.scope.results.get("1", ())]
     return Value(Later(t.Fill, t.as_term(1), (size,)), (size,))
 
 

@@ -9,7 +9,7 @@ from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
 from verify.notes.inference.functions import applied, power
 from verify.notes.inference.reader import Reader, size_named
 from verify.notes.inference.sizes import Later
-from verify.notes.inference.usage import KERNELS, POSITIVE_LETTERS, RANKS
+from verify.notes.inference.usage import POSITIVE_LETTERS, RANKS
 from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import (
     TOP,
@@ -18,19 +18,20 @@ from verify.notes.notation.atoms import (
     Unread,
     atoms,
     call_at,
+    integer,
     is_letter,
     letter_of,
     names,
     shown,
     unraised,
 )
+from verify.notes.notation.letters import letters, usually
 from verify.notes.scope import Definition
 from verify.notes.syntax import tree as s
 
 Run = tuple[s.Node, ...]
 
 _INCREMENTS = (Atom("d"), Atom(r"\delta"), Atom(r"\Delta"))
-_FEATURE_MAPS = {r"\phi", r"\varphi", r"\psi", r"\Phi", r"\Psi"}
 _PROBABILITY = {r"\mathbb{E}", r"\mathbb{P}", r"\mathbb{V}", r"\mathcal{N}", r"\mathcal{O}", "O", "o"}
 _PROBABILITY |= {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "Pr", "Bias", "bias", "KL", "vec")}
 
@@ -106,6 +107,7 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
     if isinstance(head, Atom) and len(run) > 1 and _is_expectation(r, head, unraised(run[1])[0]):
         raise Unread(f"the operator {shown(head)} is not supported")
     call = call_at(run)
+    _beware_of_functions(r, run, call)
     value = _called(r, call) if call else None
     if call and value:
         return raised(r, value, call.raised, plain=True), run[2:]
@@ -126,6 +128,28 @@ def _beware_of_increments(r: Reader, run: Run) -> None:
         raise Unread(f"differentials such as {shown(s.Product(run[:2]))} are not supported")
     if following != Atom(r"\sigma"):
         r.doubts.append(f"{shown(s.Product(run[:2]))} may be an increment, and not a product")
+
+
+def _beware_of_functions(r: Reader, run: Run, call: Call | None) -> None:
+    """f⁻¹(x) is no reciprocal, f ∘ g no entrywise product, and f(w | z) not f(w)."""
+
+    def is_function(node: s.Node) -> bool:
+        if not isinstance(node, Atom):
+            return False
+        usual = usually(node.name, "function") and not node.capital and not r.declarations(node.name)
+        return (
+            bool(r.definition(node, called=True)) or node.name in r.scope.results or (usual and not r.definition(node))
+        )
+
+    head, on_head = unraised(run[0])
+    if call and on_head and integer(on_head[0]) == -1 and is_function(head):
+        raise Unread(f"the inverse function {shown(run[0])} is not supported")
+    if run[1:2] == (s.Operator("circ"),) and is_function(head):
+        raise Unread("the composition of functions is not supported")
+    definition = r.definition(call.head, called=True) if call else None
+    barred = call and "|" in getattr(unraised(run[1])[0], "separators", ())
+    if call and definition and barred and len(definition.parameters or ()) != len(call.arguments):
+        raise Unread(f"{shown(call.head)} is not defined with a condition after the bar")
 
 
 def _is_expectation(r: Reader, head: Atom, following: s.Node) -> bool:
@@ -239,7 +263,7 @@ def _is_function(r: Reader, call: Call) -> bool:
     known = r.arguments.keys() | r.indices.keys() | r.scope.conventions.sizes
     if name in known or any(d.rank >= len(call.head.indices) for d in r.declarations(name)):
         return False
-    usual = letter_of(name) in {"f", "g", "h", "F", "J", "L", "E", "p", "P", r"\ell", r"\sigma", *_FEATURE_MAPS}
+    usual = usually(name, "function") or usually(name, "feature map") or letter_of(name) in ("p", "P")
     usual = (usual and not (name in (r"\Phi", "P") and name in far.plain)) or name.startswith(r"\mathrm")
     single = isinstance(call.arguments[0], Atom)
     elsewhere = name in r.setting.near.plain or (name in far.plain and not usual)
@@ -299,7 +323,7 @@ def _unknown_call(r: Reader, call: Call) -> Value:
     arguments = [r.value(argument) for argument in call.arguments]
     stated = r.scope.results.get(head.name)
     if stated is None or head.indices:
-        vector = head.bold or (letter_of(head.name) in _FEATURE_MAPS and not head.indices)
+        vector = head.bold or (usually(head.name, "feature map") and not head.indices)
         rank = r.chooser.choose(("value", head.key), {0: 2.0 if vector else 0.0, 1: 0.0 if vector else 2.0})
     else:
         rank = len(stated)
@@ -310,7 +334,7 @@ def _unknown_call(r: Reader, call: Call) -> Value:
         r.functions[slot] = tuple(map(r.size, lengths)), arguments
         r.notes[f"{shown(head)} is any smooth function"] = None
     sizes, earlier = r.functions[slot]
-    symmetric = head.name in KERNELS and len(arguments) == 2 and arguments[0].rank == arguments[1].rank
+    symmetric = head.name in letters("kernel") and len(arguments) == 2 and arguments[0].rank == arguments[1].rank
     for first, second in (*zip(earlier, arguments, strict=True), *([tuple(arguments)] if symmetric else [])):
         for mine, theirs in zip(first.sizes, second.sizes, strict=True):
             mine.unify(theirs)

@@ -11,7 +11,7 @@ from verify.notes.inference.sizes import Later, Size
 from verify.notes.inference.usage import Usage
 from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import Atom, Key, Unread, linear, shown
-from verify.notes.scope import Declaration, Definition, Scope, Span
+from verify.notes.scope import Declaration, Definition, Premise, Scope, Span
 from verify.notes.syntax import tree as s
 
 _MOST_NODES = 4000
@@ -86,7 +86,8 @@ class Reader:
     doubts: list[str] = field(default_factory=list)
     """Reasons why a counterexample would not settle the matter."""
     unrelated: list[str] = field(default_factory=list)
-    """Variables in which something is differentiated that does not hold them."""
+    cited: dict[Premise, None] = field(default_factory=dict)
+    layouts: dict[str, bool] = field(default_factory=dict)
     _active: list[str] = field(default_factory=list)
     _nodes: int = 0
 

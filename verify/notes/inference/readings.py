@@ -1,7 +1,9 @@
-"""The sensible readings of a condition: each a claim, with the facts that bear on it and what was inferred."""
+"""The sensible readings of a condition: each a statement, with the premises that suit it and what was inferred."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from verify import terms as t
@@ -12,7 +14,7 @@ from verify.notes.inference.reader import Index, Reader, Setting, size_named
 from verify.notes.inference.sizes import Later, Size, realise
 from verify.notes.inference.usage import Usage
 from verify.notes.notation.atoms import Key, Unread, atoms, free_indices, integer, names, shown
-from verify.notes.scope import Condition, Fact, Scope
+from verify.notes.scope import Condition, Premise, Scope
 
 SLACK = 2.0
 """How much more far-fetched than the best a reading may be, and still be sensible."""
@@ -21,24 +23,35 @@ _STRAINED = 4.5
 
 @dataclass(frozen=True)
 class Reading:
-    claim: t.Claim
-    """With solved variables replaced by their solutions."""
     stated: t.Prop
-    """The statement before that."""
-    facts: dict[t.Prop, Fact]
-    solutions: tuple[t.Prop, ...]
+    premises: dict[t.Prop, Premise]
+    """The latest first."""
+    ranges: tuple[t.Prop, ...]
+    """That the fixed indices lie in their ranges."""
+    cited: tuple[Premise, ...]
+    """Those of the definitions that it uses."""
     notes: tuple[str, ...]
     declared: bool
     """Whether every symbol's shape was declared."""
     doubts: tuple[str, ...]
     unrelated: tuple[str, ...]
+    """Variables in which something is differentiated that does not hold them."""
     alike: tuple[tuple[t.Term, t.Term], ...]
     """Pairs of different limits that run along one axis, and may be meant to be equal."""
     kinds: dict[Key, str]
     sizes: dict[tuple[str, int, int], t.Term]
-    liberties: tuple[str, ...] = ()
+    layouts: dict[str, bool]
+    liberties: tuple[str, ...]
     """What had to be granted to make sense of the notation."""
     cost: float = 0.0
+
+    def under(self, given: Iterable[t.Prop]) -> t.Claim:
+        """The claim from these propositions, with solved variables replaced by their solutions."""
+        return _solved(self.stated, [*given, *self.ranges])
+
+    @cached_property
+    def claim(self) -> t.Claim:
+        return self.under(self.premises)
 
 
 class DeclaredClash(Clash):
@@ -49,7 +62,7 @@ def readings(
     condition: Condition,
     scope: Scope,
     far: Usage,
-    facts: list[Fact],
+    premises: Sequence[Premise] = (),
     closed: frozenset[str] = frozenset(),
     relaxed: bool = False,
 ) -> Iterator[Reading]:
@@ -57,31 +70,30 @@ def readings(
     near = Usage(scope.unfolded(condition.trees))
     outside = frozenset().union(*map(free_indices, condition.trees))
     setting = Setting(scope, near, far, outside, closed, relaxed)
-    for fact in facts:
-        near.keys |= {atom.key for tree in scope.unfolded(fact.condition.trees) for atom in atoms(tree)}
+    near.keys |= {x.key for tree in scope.unfolded(x for p in premises for x in p.condition.trees) for x in atoms(tree)}
 
     def attempt(chooser: Chooser) -> Reading:
         r = Reader(setting, chooser, expressions.read)
         try:
-            return _reading(r, condition, facts)
+            return _reading(r, condition, premises)
         except t.ShapeError as error:
             raise Unsupported(str(error)) from None
         except Clash as clash:
             raise (DeclaredClash(*clash.args) if _is_certain(r, clash) else clash) from None
 
-    seen: set[t.Claim] = set()
+    seen: set[t.Prop] = set()
     best = None
     for cost, reading in explore(attempt, SLACK):
         best = cost if best is None else best
-        if reading.claim not in seen:
-            seen.add(reading.claim)
+        if reading.stated not in seen:
+            seen.add(reading.stated)
             strained = ("no reading of its notation is natural",) if best > _STRAINED else ()
             yield replace(reading, cost=cost - best, doubts=reading.doubts + strained)
 
 
 def _is_certain(r: Reader, clash: Clash) -> bool:
     """Whether a clash is the fault of the text, and not of a guess or of a declaration that has gone stale."""
-    if isinstance(clash, Unsupported) or r.functions or not r.used:
+    if isinstance(clash, Unsupported) or r.functions or not r.used or r.scope.conventions.broadcasts:
         return False
     listed = [d.spans[len(d.atom.indices) :] for d in r.used if d.sizes]
     from_zero = {bool(spans and spans[0] and integer(spans[0][0]) == 0) for spans in listed}
@@ -89,65 +101,103 @@ def _is_certain(r: Reader, clash: Clash) -> bool:
     return all(d.section == r.scope.section for d in r.used) and (not r.kinds or stated)
 
 
-def _reading(r: Reader, condition: Condition, facts: list[Fact]) -> Reading:
+def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Reading:
     statement = proposition(r, condition)
-    bounded = {name for fact in facts if fact.firm and fact.section == r.scope.section for name in fact.names}
+    bounded = {name for p in premises if p.source == "stated" and p.section == r.scope.section for name in p.names}
     settled = (
         r.scope.definitions[key[0]] or (kind == "scalar" and not any(key[1:]) and key[0] in bounded)
         for key, kind in r.kinds.items()
     )
     inferred, declared = dict(r.inferred), all(settled)
-    notes, doubts = list(r.notes), list(r.doubts)
+    notes, doubts, cited, layouts = list(r.notes), list(r.doubts), tuple(r.cited), dict(r.layouts)
     r.chooser.frozen = True
-    plans = {fact: plan for fact in facts if (plan := _fact(r, fact, doubts)) is not None}
+    plans = {premise: plan for premise in premises if (plan := _premise(r, premise, doubts)) is not None}
     ranges = [bounds(r, letter) for letter in list(r.free) if letter in r.scope.fixed]
     r.chooser.frozen = False
     named, alike = _settle(r)
     stated = realise(statement)
-    unrelated = tuple(r.unrelated)
-    given = {realise(plan): fact for fact, plan in plans.items()}
-    claim, solutions = _solved(stated, [*given, *map(realise, ranges)])
+    functions = _dependents(stated, r.scope)
+    unrelated = tuple(name for name in r.unrelated if all(name not in r.scope.dependent[x.name] for x in functions))
+    given: dict[t.Prop, Premise] = {}
+    for premise, plan in plans.items():
+        with suppress(t.ShapeError, Unread):
+            given.setdefault(_replaced(_by_cases(realise(plan)), functions), premise)
     tensors = r.tensors.items()
     sizes = {(*key, k): size.term() for key, x in tensors for k, size in enumerate(x.sizes) if size.root in named}
     shapes = [f"{shown(atom)} is {value}" for atom, value in inferred.items() if value.rank]
     scalars = [shown(atom) for atom, value in inferred.items() if not value.rank]
     if scalars:
         shapes.append(f"{', '.join(scalars)} {'is a scalar' if len(scalars) == 1 else 'are scalars'}")
-    described = (*shapes, *notes)
+    notes += [f"${x.name}$ is any smooth function of ${f.arguments[0].name}$" for x, f in functions.items()]  # type: ignore[attr-defined]
     return Reading(
-        claim,
-        stated,
+        _replaced(stated, functions),
         given,
-        solutions,
-        described,
+        tuple(map(realise, ranges)),
+        cited,
+        (*shapes, *notes),
         declared,
         tuple(doubts),
         unrelated,
         alike,
         r.kinds,
         sizes,
+        layouts,
         tuple(r.chooser.liberties),
     )
 
 
-def _fact(r: Reader, fact: Fact, doubts: list[str]) -> Any:
-    """A plan for the fact, for all values of its indices; None if it does not suit the present shapes."""
-    letters = set().union(*map(free_indices, fact.condition.trees)) | (names(*fact.condition.trees) & fact.spans.keys())
+def _dependents(statement: t.Prop, scope: Scope) -> dict[t.Var, t.Call]:
+    """Each variable that the page makes depend on one in which the statement differentiates, as a function of it."""
+    moving = list(dict.fromkeys(t.variable_of(x) for x in t.descendants(statement) if isinstance(x, t.Derivative)))
+    found = {}
+    for variable in t.free_variables(statement) if moving else ():
+        causes = [variable.name]
+        for name in causes:
+            causes += sorted(scope.dependent[name] - set(causes))
+        arguments = tuple(x for x in moving if x.name != variable.name and (x.name in causes or "" in causes))
+        if arguments and variable in moving:
+            raise Unread(f"the page does not say how ${variable.name}$ depends on ${arguments[0].name}$")
+        if arguments and variable.kind == "real":
+            found[variable] = t.Call(variable.name, arguments, variable.shape)
+    return found
+
+
+def _replaced(node: Any, functions: dict[t.Var, t.Call]) -> Any:
+    """Unlike a substitution, this puts the functions in before any derivative is taken."""
+    if not functions or isinstance(node, t.Var):
+        return functions.get(node, node)
+    return t.map_children(node, lambda part: _replaced(part, functions))
+
+
+def _by_cases(prop: t.Prop) -> t.Prop:
+    """ "Aᵢⱼ = 0 for i ≠ j" as an equation for every entry, which the prover can rewrite with."""
+    match prop:
+        case t.ForAll():
+            return replace(prop, body=_by_cases(prop.body))
+        case t.Implies(
+            t.Relation("!=", t.Var(kind="index") as i, t.Var(kind="index") as j), t.Relation("=", left, right)
+        ):
+            return t.Relation("=", left, t.If(t.Relation("=", i, j), t.substitute(left, {j: i}), right))
+    return prop
+
+
+def _premise(r: Reader, premise: Premise, doubts: list[str]) -> Any:
+    """A plan for the premise, for all values of its indices; None if it does not suit the present shapes."""
+    trees = premise.condition.trees
+    letters = set().union(*map(free_indices, trees)) | (names(*trees) & premise.spans.keys())
     indices: dict[str, Index] = {}
     try:
-        for letter in sorted(letters - fact.fixed - (r.scope.conventions.sizes - fact.spans.keys())):
+        for letter in sorted(letters - premise.fixed - (r.scope.conventions.sizes - premise.spans.keys())):
             with r.binding(indices):
                 variable = r.bound_variable(letter)
-            span = fact.spans.get(letter)
+            span = premise.spans.get(letter)
             stated = Index(variable, r.stated(span[0]), r.stated(span[1])) if span else None
             indices[letter] = stated or r.open_index(variable, letter)
         with r.binding(indices):
-            plan = proposition(r, fact.condition)
+            plan = proposition(r, premise.condition)
     except (Clash, Unread):
-        if fact.firm and fact.section == r.scope.section:
-            doubts.append(
-                f"an assumption on {', '.join(f'${name}$' for name in sorted(fact.names))} was not understood"
-            )
+        if premise.source == "stated" and premise.section == r.scope.section:
+            doubts.append(f"the assumption that {premise.text} was not understood")
         return None
     for index in reversed(indices.values()):
         plan = Later(t.ForAll, index.term, *index.ends(), plan)
@@ -192,22 +242,17 @@ def _settle(r: Reader) -> tuple[set[Size], tuple[tuple[t.Term, t.Term], ...]]:
     return named, tuple(dict.fromkeys(alike))
 
 
-def _solved(statement: t.Prop, assumptions: list[t.Prop]) -> tuple[t.Claim, tuple[t.Prop, ...]]:
+def _solved(statement: t.Prop, assumptions: list[t.Prop]) -> t.Claim:
     """Put the value of each variable that an assumption solves for in its place, the latest first."""
-    solutions: list[t.Prop] = []
-    pending = list(enumerate(assumptions))
-    for k, original in enumerate(assumptions):
-        solution = _solution(dict(pending)[k])
-        if solution is not None:
-            values = dict([solution])
-            if solution[0] in t.free_variables(statement):
-                solutions.append(original)
-            statement = t.substitute(statement, values)
-            pending = [(n, t.substitute(prop, values)) for n, prop in pending if n != k]
-    return t.Claim(statement, tuple(prop for _, prop in pending)), tuple(solutions)
+    pending = dict(enumerate(assumptions))
+    for k in range(len(assumptions)):
+        if (solution := solution_of(pending[k])) is not None:
+            statement = t.substitute(statement, dict([solution]))
+            pending = {n: t.substitute(prop, dict([solution])) for n, prop in pending.items() if n != k}
+    return t.Claim(statement, tuple(pending.values()))
 
 
-def _solution(prop: t.Prop) -> tuple[t.Var, t.Term] | None:
+def solution_of(prop: t.Prop) -> tuple[t.Var, t.Term] | None:
     match prop:
         case t.Relation("=", t.Var(kind="real") as variable, value):
             pass

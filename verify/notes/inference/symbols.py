@@ -10,9 +10,10 @@ from verify import terms as t
 from verify.notes.inference.choices import Clash, Unsupported
 from verify.notes.inference.reader import Index, Reader, Tensor, size_named
 from verify.notes.inference.sizes import Later, Size
-from verify.notes.inference.usage import COUNTING_LETTERS, KERNELS, RANKS, kind_costs
+from verify.notes.inference.usage import RANKS, kind_costs
 from verify.notes.inference.values import Value, transposed
 from verify.notes.notation.atoms import Atom, Unread, factors, integer, is_letter, letter_of, names, shown, unraised
+from verify.notes.notation.letters import letters
 from verify.notes.scope import Declaration, Definition
 from verify.notes.syntax import tree as s
 
@@ -50,6 +51,7 @@ def _body(r: Reader, definition: Definition, indices: dict[str, Index], argument
     if shared and definition in r.expanded:
         return r.expanded[definition]
     r.expanding.append(definition)
+    r.cited |= {definition.premise: None} if definition.premise else {}
     try:
         with r.binding(indices, arguments):
             value = r.value(definition.body)
@@ -79,6 +81,8 @@ def _as_declared(r: Reader, head: Atom, value: Value) -> Value:
 
 
 def _constant(r: Reader, atom: Atom) -> Value | None:
+    if atom.name in r.scope.own:
+        return None
     unit = "identity" in r.setting.far.roles.get(atom.key, ()) and not r.declarations(atom.name)
     if (atom.name in _IDENTITIES and len(atom.lower) < 2) or unit:
         sides = {side for index in atom.lower for side in factors(index) if not isinstance(side, s.Operator)}
@@ -99,7 +103,7 @@ def _constant(r: Reader, atom: Atom) -> Value | None:
         return Value(t.Pi())
     if atom.name in r.free or r.is_index(atom.name):
         return Value(r.index(atom).term)
-    counting = atom.name in r.scope.conventions.sizes | COUNTING_LETTERS or r.declarations(atom.name)
+    counting = atom.name in {*r.scope.conventions.sizes, *letters("count")} or r.declarations(atom.name)
     if not counting or r.setting.near.roles.get(atom.key, set()) & {"tensor", "matrix"}:
         return None
     if not atom.capital or atom.name == "N" or r.chooser.choose(("size", atom.name), _size_costs(r, atom)):
@@ -157,7 +161,7 @@ def _mean(r: Reader, atom: Atom) -> Value | None:
     members = sorted(key for key in r.setting.near.keys if key[0] == letter and key[2] + key[3] == 1)
     if atom.name != rf"\bar{{{letter}}}" or atom.indices or not members or r.declarations(atom.name):
         return None
-    if atom.name in r.setting.closed or atom.name in r.scope.doubts:
+    if atom.name in r.setting.closed or atom.name in r.scope.own:
         return None
     _, bold, upper, _ = members[0]
     index = Index(r.bound_variable("i"), axis=r.size())
@@ -221,7 +225,7 @@ def _variable(r: Reader, atom: Atom) -> Value:
     written, chosen = atom, kind(r, atom)
     if _stands_alone(r, atom):
         digits = [getattr(index, "name", None) or str(integer(index)) for index in atom.indices]
-        label = ",".join(sorted(digits) if atom.name in KERNELS else digits)
+        label = ",".join(sorted(digits) if atom.name in letters("kernel") else digits)
         atom = Atom(atom.name + (f"^{{({label})}}" if atom.upper else f"_{{{label}}}"), atom.font)
     rank = RANKS[chosen] + len(atom.indices)
     if rank > 3:
@@ -276,6 +280,7 @@ def _matrix_of(r: Reader, atom: Atom) -> tuple[str, bool]:
     if len(atom.indices) == 2 and not atom.upper and (atom.name, 2) not in r.tensors:
         return name, r.chooser.made.get(("members", atom.name)) == "columns"
     costs = {"rows": 0.0, "columns": 0.5} | ({"apart": 2.0} if name != atom.name else {})
+    costs = {r.scope.members[name]: 0.0} if name in r.scope.members else costs
     members = r.chooser.choose(("members", atom.name), costs)
     if members == "apart":
         return atom.name, False
@@ -311,7 +316,7 @@ def _new_tensor(r: Reader, name: str, rank: int, atom: Atom) -> Tensor:
                     origins[axis] = 0 if integer(span[0]) == 0 else 1
                 elif stated.value is not None and not isinstance(stated.value, t.Add):
                     origins[axis] = origins[axis] if (name, axis) in r.setting.near.to_one_less else 1
-    if name in KERNELS and rank == len(atom.indices) == 2 and not r.declarations(name):
+    if name in letters("kernel") and rank == len(atom.indices) == 2 and not r.declarations(name):
         sizes[0].unify(sizes[1])
     for axis, size in enumerate(sizes):
         if (name, rank, axis) in r.scope.sizes:

@@ -21,13 +21,11 @@ from verify.notes.notation.atoms import (
     unraised,
     walk,
 )
+from verify.notes.notation.letters import letters
 from verify.notes.syntax import tree as s
 
 RANKS = {"scalar": 0, "vector": 1, "row": 1, "matrix": 2}
-POSITIVE_LETTERS = frozenset({r"\lambda", r"\sigma", r"\gamma", r"\eta", r"\epsilon", r"\varepsilon", r"\tau", "C"})
-KERNELS = frozenset({"k", "K", r"\kappa", r"\mathcal{K}"})
-COUNTING_LETTERS = frozenset("mnN")
-_SCALAR_CAPITALS = frozenset({"C", "E", "J", "L", "N", "R", "Z", r"\mathcal{L}"})
+POSITIVE_LETTERS = frozenset(letters("positive"))
 
 
 class Usage:
@@ -120,7 +118,7 @@ class Usage:
                 for factor in factors(unbracketed(right)):
                     if isinstance(base := unraised(factor)[0], Atom) and base.capital:
                         self._mark(base, "matrix")
-            elif isinstance(left, Atom) and left.capital and not left.indices and left.name not in _SCALAR_CAPITALS:
+            elif isinstance(left, Atom) and left.capital and not left.indices and left.name not in letters("scalar"):
                 self._mark(right if k + 2 == len(run) else left, "operand")
             elif right == s.Operator("cdot") and isinstance(left, Atom) and isinstance(run[k + 2], Atom):
                 if left.name in ("w", "x", r"\theta") and run[k + 2].name in ("w", "x", "z"):  # type: ignore[union-attr]
@@ -175,7 +173,7 @@ def _by_typeface(atom: Atom) -> dict[str, float]:
         costs = (3.0 if atom.bold else 0.0, 0.5, 1.0, 1.0)
     elif letter in ("Y", "W"):
         costs = (5.0 if atom.bold else 2.5, 0.5 if letter == "Y" else 1.0, 3.0, 1.0 if letter == "Y" else 0.0)
-    elif letter in _SCALAR_CAPITALS and not atom.bold:
+    elif letter in letters("scalar") and not atom.bold:
         costs = (0.0, 4.0, 5.0, 1.0)
     else:
         costs = (5.0 if atom.bold else 2.5, 2.25, 4.0, 0.0)

@@ -2,19 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from itertools import islice
 
-from verify import terms as t
-from verify.findings import Repair
-from verify.notes.inference.choices import Clash
-from verify.notes.inference.readings import readings
-from verify.notes.inference.usage import Usage
-from verify.notes.judging.trial import proved
+from verify.notes.judging.trial import Trial, decided
 from verify.notes.notation.atoms import (
     TOP,
     Atom,
-    Unread,
+    Key,
     atoms,
     bound_letters,
     factors,
@@ -26,12 +20,13 @@ from verify.notes.notation.atoms import (
     shown,
     walk,
 )
-from verify.notes.scope import Holds, Scope
+from verify.notes.notation.letters import usually
+from verify.notes.repairs import Mend
+from verify.notes.scope import Holds, Premise, Scope
 from verify.notes.syntax import tree as s
 from verify.refuter import stands
 
 _MOST_GUESSES = 40
-_SLIPPED_FACTORS = (t.as_term(-1), t.as_term(2), t.as_term(Fraction(1, 2)))
 
 
 def mismatched_index(side: s.Node, allowed: set[str], scope: Scope) -> str | None:
@@ -49,7 +44,7 @@ def mismatched_index(side: s.Node, allowed: set[str], scope: Scope) -> str | Non
     return None
 
 
-def unbound_index(holds: Holds, scope: Scope) -> str | None:
+def unbound_index(holds: Holds, scope: Scope, kinds: dict[Key, str]) -> str | None:
     """An index that is free on one side only, or that a label has lost."""
     left, right = (free_indices(tree) - scope.conventions.sizes - scope.fixed for tree in holds.trees)
     for side, stray in (("right", right - left), ("left", left - right)):
@@ -57,24 +52,26 @@ def unbound_index(holds: Holds, scope: Scope) -> str | None:
             return f"the index ${min(stray)}$ is not bound on the {side}, and the other side does not have it"
     before, after = ({(atom.name, atom.bold, bool(atom.indices)) for atom in atoms(tree)} for tree in holds.trees)
     for name, bold, indexed in sorted(after - before):
-        if not indexed and (name, bold, True) in before - after and not bold and name in ("y", "t"):
+        if (
+            not indexed
+            and (name, bold, True) in before - after
+            and kinds.get((name, bold, 0, 0)) == "scalar"
+            and usually(name, "label")
+        ):
             return f"${name}$ has lost the index that it carries on the left"
     return None
 
 
-def missing_transpose(holds: Holds, scope: Scope, far: Usage) -> Repair | None:
+def missing_transpose(trial: Trial, premises: list[Premise]) -> Mend | None:
     """One transpose more or less, or moved to the next factor, that makes the step provable."""
-    facts = scope.relevant(holds.trees, soft=False)
+    holds = trial.condition
+    assert isinstance(holds, Holds)
     guesses = [(words, replace(holds, right=tree), tree) for words, tree in _edits(holds.right)]
     guesses += [(words, replace(holds, left=tree), tree) for words, tree in _edits(holds.left)]
     for words, guess, tree in islice(guesses, _MOST_GUESSES):
-        try:
-            reading = next(readings(guess, scope, far, facts))
-        except (Clash, Unread):
-            continue
-        outcome = proved(reading) if not reading.liberties and stands(reading.claim) else None
-        if outcome is not None and outcome.status == "holds":
-            return Repair(words, shown(tree).strip("$"))
+        reading = replace(trial, condition=guess).read(premises).reading
+        if reading and not reading.liberties and stands(reading.claim) and decided(reading, False).status == "holds":
+            return Mend(words, shown(tree).strip("$"), "transpose")
     return None
 
 
@@ -97,21 +94,3 @@ def _edits(node: s.Node) -> Iterator[tuple[str, s.Node]]:
     for part in parts(node) if not isinstance(node, Atom) else ():
         for words, new in _edits(part):
             yield words, rebuilt(node, lambda old, part=part, new=new: new if old is part else old)  # type: ignore[misc]
-
-
-def is_near_miss(claim: t.Claim) -> bool:
-    """Whether a sign or a factor of 2 would make an equation true. Nobody means such a one as a condition."""
-    match claim.statement:
-        case t.Relation("=", left, right) if _count(right) > 1 < _count(left) or (claim.assumptions and _count(right)):
-            terms = right.terms if isinstance(right, t.Add) else (right,)
-            edits = ((k, factor) for k in range(len(terms)) for factor in _SLIPPED_FACTORS)
-            mended = (t.Add((*terms[:k], factor * terms[k], *terms[k + 1 :])) for k, factor in edits)
-            return any(
-                stands(replace(claim, statement=t.Relation("=", left, side))) for side in islice(mended, _MOST_GUESSES)
-            )
-    return False
-
-
-def _count(term: t.Term) -> int:
-    """How many times real variables occur."""
-    return sum(isinstance(part, t.Var) and part.kind == "real" for part in t.descendants(term))

@@ -1,7 +1,8 @@
-"""Put a condition to the prover and the refuter, under each sensible reading."""
+"""Put a condition to the prover and the refuter, under each sensible reading and with as few premises as it needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -11,12 +12,14 @@ from verify.notes.inference.readings import DeclaredClash, Reading, readings
 from verify.notes.inference.usage import Usage
 from verify.notes.notation.atoms import Unread, names
 from verify.notes.notation.derivatives import has_derivative, variables_of
-from verify.notes.scope import Condition, Fact, Holds, Scope
-from verify.prover import Theorem, prove
-from verify.refuter import Counterexample, Search, satisfiable, search
-from verify.terms.latex import latex
+from verify.notes.scope import Condition, Premise, Scope
+from verify.prover import CONDITION_WORK, QUICK_WORK, WORK, Theorem, prove
+from verify.prover.conditions import conditions
+from verify.refuter import Search, satisfiable, search, stands
+from verify.terms.latex import latex, words
 
-NO_SHAPES = "no shapes were found that fit"
+Given = tuple[t.Prop, ...]
+
 _MOST_READINGS = 10
 _NATURAL = 1.0
 """A proof under a reading that costs more than this names the reading as its condition."""
@@ -31,85 +34,157 @@ class Disagreement(RuntimeError):
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Literal["holds", "false", "open", "clash", "unread"]
+    status: Literal["holds", "false", "open", "clash", "shapeless", "unread"]
+    """A clash is among declared shapes. A step is shapeless if no guess at the shapes fits."""
     reading: Reading | None = None
+    given: Given = ()
+    """What a proof needs, or what the points that were tried meet."""
     theorem: Theorem | None = None
-    conditions: tuple[str, ...] = ()
-    counterexample: Counterexample | None = None
+    provisos: tuple[str, ...] = ()
+    """Conditions that are no premises of the page."""
     tested: int = 0
     reason: str = ""
     partial: bool = False
-    """Whether some conditions were set aside, since no point was found that meets them all."""
+    """Whether some premises were set aside, since no point was found that meets them all."""
+
+    @property
+    def claim(self) -> t.Claim:
+        assert self.reading is not None
+        return self.reading.under(self.given)
+
+    @property
+    def premises(self) -> list[Premise]:
+        known = self.reading.premises if self.reading else {}
+        return [*(known[prop] for prop in self.given if prop in known), *(self.reading.cited if self.reading else ())]
+
+    @property
+    def stands(self) -> bool:
+        return self.status == "holds" or (self.status == "open" and self.tested > 0)
+
+    def provided(self, *provisos: str) -> "Outcome":
+        return replace(self, provisos=(*provisos, *self.provisos))
 
 
-def words(prop: t.Prop) -> str:
-    """A proposition as a clause, with its mathematics between dollars."""
-    if isinstance(prop, t.Is):
-        verb = "has" if prop.quality == "full column rank" else "is positive" if "definite" in prop.quality else "is"
-        return f"${latex(prop.matrix)}$ {verb} {prop.quality}"
-    if isinstance(prop, t.And):
-        return " and ".join(map(words, prop.parts))
-    return words(prop.body) if isinstance(prop, t.ForAll) else f"${latex(prop)}$"
+@lru_cache(maxsize=64)
+def _spot_check(claim: t.Claim) -> Search:
+    return search(claim, quick=True, shrink=False)
 
 
-def proved(reading: Reading, checked: Search | None = None) -> Outcome | None:
-    """A proof that the refuter has checked at a few points, from assumptions that can all hold."""
-    theorem = prove(reading.claim)
+def decided(reading: Reading, thorough: bool = True) -> Outcome:
+    """A quick search, then a proof, then a thorough search: each takes far longer to fail than the one before."""
+    pool = tuple(reading.premises)
+    for given in _candidates(reading):
+        found = _spot_check(reading.under(given))
+        if found.counterexample is None and (found.tested or not pool):
+            needed = _needed(reading, given)
+            return _proved(reading, needed, pool) or _searched(
+                reading, given or tuple(p for p in pool if reading.premises[p].in_force), found.tested, thorough
+            )
+        if found.counterexample is not None and given == pool:
+            return Outcome("false", reading, pool)
+    firm = tuple(prop for prop in pool if reading.premises[prop].in_force)
+    if proof := _proved(reading, pool, pool, WORK if firm == pool else QUICK_WORK):
+        return proof
+    latest = [prop for prop in pool if prop not in firm and reading.premises[prop].is_equation]
+    for given in dict.fromkeys((*latest[:count], *firm) for count in (3, 1, 0) if firm != pool):
+        if _spot_check(reading.under(given)).counterexample is not None:
+            return Outcome("false", reading, given, partial=any(prop not in given for prop in latest))
+    return _searched(reading, pool, 0, thorough and firm == pool and reading.declared)
+
+
+def _candidates(reading: Reading) -> Iterator[Given]:
+    """No premise, and all. If no point meets them all, fewer; but never without the case that is at hand."""
+    pool = tuple(reading.premises)
+    equations = tuple(prop for prop, premise in reading.premises.items() if premise.is_equation or premise.in_force)
+    case = [prop for prop, premise in reading.premises.items() if premise.in_force and premise.lifetime != "page"]
+    yield from dict.fromkeys(((), pool, equations, *(tuple(p for p in pool if p == one or p in case) for one in pool)))
+
+
+def _needed(reading: Reading, given: Given) -> Given:
+    """Drop what the refuter finds needless: the least sure first, and symmetry, which other qualities imply, last."""
+    order = {p: (reading.premises[p].in_force, _is_symmetry(p), -k) for k, p in enumerate(given)}
+    for prop in sorted(given, key=order.__getitem__):
+        fewer = tuple(other for other in given if other != prop)
+        given = fewer if fewer and stands(reading.under(fewer)) else given
+    return given
+
+
+def _is_symmetry(prop: t.Prop) -> bool:
+    return isinstance(prop, t.Is) and prop.quality == "symmetric"
+
+
+def _proved(reading: Reading, needed: Given, pool: Given, work: int = WORK) -> Outcome | None:
+    """A proof that the refuter has checked at a few points, from premises that can all hold."""
+    undefined = set(t.free_variables(*(c.prop for c in conditions(reading.under(needed).statement))))
+    helps = (prop for prop in pool if prop not in needed and undefined & set(t.free_variables(prop)))
+    spare = [prop for prop in helps if reading.premises[prop].in_force]
+    theorem = prove(reading.under(prop for prop in pool if prop in needed or prop in spare), work=work)
+    if theorem is not None:
+        needed = _with_defining(reading, needed, spare, theorem)
+    elif rest := [p for p in pool if p not in needed and p not in spare]:
+        theorem = prove(reading.under(wide := tuple(p for p in pool if p in needed or p in spare or p in rest)))
+        needed = tuple(
+            p for p in wide if theorem and (p in needed or p in theorem.used or p not in theorem.claim.assumptions)
+        )
     if theorem is None:
         return None
-    claim = t.Claim(reading.claim.statement, reading.claim.assumptions + theorem.conditions)
-    check = checked if checked and not theorem.conditions else search(claim, quick=True)
+    claim = t.Claim(theorem.claim.statement, theorem.claim.assumptions + theorem.conditions)
+    check = _spot_check(claim)
     if check.counterexample is not None:
-        raise Disagreement(reading.claim)
-    if not check.tested and (theorem.used or theorem.conditions) and not satisfiable(theorem.used + theorem.conditions):
-        return Outcome("open", reading, reason="no point was found that meets all the assumptions")
-    return Outcome("holds", reading, theorem, tuple(dict.fromkeys(map(words, theorem.conditions))))
+        raise Disagreement(theorem.claim)
+    if not check.tested and claim.assumptions and not satisfiable(theorem.used + theorem.conditions):
+        return None
+    return Outcome("holds", reading, needed, theorem, tuple(dict.fromkeys(map(words, theorem.conditions))))
 
 
-def searched(reading: Reading) -> Outcome:
-    return _found(reading, search(reading.claim))
+def _with_defining(reading: Reading, needed: Given, spare: list[t.Prop], theorem: Theorem) -> Given:
+    """Add the premises that it takes for both sides to have a value, which the refuter cannot tell."""
+    kept = tuple(prop for prop in reading.premises if prop in needed or prop in spare)
+    shown = [c.prop for c in conditions(theorem.claim.statement) if c.prop not in theorem.conditions]
+    for prop in sorted(spare, key=_is_symmetry, reverse=True):
+        fewer = reading.under(other for other in kept if other != prop)
+        goal = t.Claim(t.And(tuple(shown)), fewer.assumptions + theorem.conditions)
+        if not shown or (
+            (found := prove(goal, work=CONDITION_WORK)) and set(found.conditions) <= {*shown, *theorem.conditions}
+        ):
+            kept = tuple(other for other in kept if other != prop)
+    return kept
 
 
-def _found(reading: Reading, found: Search) -> Outcome:
-    status: Literal["false", "open"] = "false" if found.counterexample else "open"
-    return Outcome(status, reading, counterexample=found.counterexample, tested=found.tested)
+def _searched(reading: Reading, given: Given, tested: int, thorough: bool) -> Outcome:
+    thorough &= all(reading.premises[prop].in_force for prop in given)
+    found = search(reading.under(given), shrink=False) if thorough else None
+    if found and found.counterexample:
+        return Outcome(
+            "false", reading, given, partial=any(p.is_equation for x, p in reading.premises.items() if x not in given)
+        )
+    needed = () if not given or stands(reading.under(())) else _needed(reading, given) if tested else given
+    return Outcome("open", reading, needed, tested=found.tested if found else tested)
 
 
+@dataclass(frozen=True)
 class Trial:
-    def __init__(self, condition: Condition, scope: Scope, far: Usage) -> None:
-        self.condition, self.scope, self.far = condition, scope, far
-        self.so_far: Outcome | None = None
-        """The best that is known, should time run out."""
-        self._known: dict[t.Claim, Outcome] = {}
+    condition: Condition
+    scope: Scope
+    far: Usage
 
-    def run(self, barred: Iterable[Fact] = ()) -> Outcome:
-        """Try the stated assumptions alone, then with the facts met on the way. Only what fails both is false."""
-        facts = [fact for fact in self.scope.relevant(self.condition.trees, soft=True) if fact not in barred]
-        firm, soft = [fact for fact in facts if fact.firm], [fact for fact in facts if not fact.firm]
-        plain = self._leniently(firm)
-        if not soft or plain.status in ("clash", "unread") or (plain.status == "holds" and not plain.conditions):
-            return plain
-        if plain.status == "holds":
-            soft = [fact for fact in soft if not _is_equation(fact)]
-            second = self._leniently(soft + firm) if soft else plain
-            return second if second.status == "holds" and len(second.conditions) < len(plain.conditions) else plain
-        equations = [fact for fact in soft if _is_equation(fact)] if _is_equation(self) else soft
-        for chosen in dict.fromkeys(map(tuple, (soft, equations, equations[:3], equations[:1]))):
-            outcome = self._leniently([*chosen, *firm]) if chosen else plain
-            if outcome.status in ("holds", "false") or outcome.tested:
-                outcome = replace(outcome, partial=any(fact not in chosen for fact in equations))
-                return outcome if outcome.status != "false" or plain.status == "false" else replace(plain, tested=0)
-        return plain if plain.status != "false" else Outcome("open", plain.reading)
+    def read(self, premises: Sequence[Premise] = (), relaxed: bool = False) -> Outcome:
+        """The best reading, with no proving."""
+        return self._under(premises, frozenset(), relaxed, judged=False)
 
-    def _leniently(self, facts: list[Fact]) -> Outcome:
+    def run(self, premises: Sequence[Premise]) -> Outcome:
         """If the step cannot be read as it stands, old declarations or garbled definitions may be in its way."""
-        outcome = self._under(facts, frozenset(), relaxed=False)
-        if outcome.status != "unread":
-            return outcome
-        for closed in dict.fromkeys((frozenset(), self._closable())):
-            second = self._under(facts, closed, relaxed=True)
+        outcome = self._under(premises, frozenset(), relaxed=False)
+        for closed in (
+            dict.fromkeys((frozenset(), self._closable())) if outcome.status in ("unread", "shapeless") else ()
+        ):
+            second = self._under(premises, closed, relaxed=True)
             if second.status == "holds" or (second.status in ("false", "open") and not closed):
                 return second
+        doubted = outcome.reading and any(not premise.in_force for premise in outcome.reading.cited)
+        if outcome.status == "holds" and doubted and (closed := self._closable()):
+            second = self._under(premises, closed, relaxed=False)
+            return second if second.status == "holds" and second.provisos == outcome.provisos else outcome
         return outcome
 
     def _closable(self) -> frozenset[str]:
@@ -122,47 +197,32 @@ class Trial:
         hidden = {name: names(*self.scope.unfolded(d.body for d in found)) for name, found in defined.items() if found}
         return frozenset(name for name, inside in hidden.items() if not inside & variables)
 
-    def _decided(self, reading: Reading) -> Outcome:
-        """A quick search, then a proof, then a thorough search: each takes far longer to fail than the one before."""
-        claim = reading.claim
-        if claim not in self._known:
-            found = search(claim, quick=True)
-            outcome = _found(reading, found)
-            if self.so_far is None or outcome.status == "open":
-                self.so_far = outcome
-            if outcome.status == "open":
-                hopeless = not found.tested and any(not fact.firm for fact in reading.facts.values())
-                outcome = proved(reading, found) or (outcome if hopeless else searched(reading))
-            self._known[claim] = outcome
-        return replace(self._known[claim], reading=reading)
-
-    def _under(self, facts: list[Fact], closed: frozenset[str], relaxed: bool) -> Outcome:
+    def _under(
+        self, premises: Sequence[Premise], closed: frozenset[str], relaxed: bool, judged: bool = True
+    ) -> Outcome:
         best: Outcome | None = None
         try:
             for reading in islice(
-                readings(self.condition, self.scope, self.far, facts, closed, relaxed), _MOST_READINGS
+                readings(self.condition, self.scope, self.far, premises, closed, relaxed), _MOST_READINGS
             ):
+                if not judged:
+                    return Outcome("open", reading, tuple(reading.premises))
                 if best is not None and reading.unrelated and not reading.declared:
                     continue  # It could hold only by making a derivative zero.
-                outcome = self._decided(reading)
+                outcome = decided(reading)
                 if outcome.status == "holds":
-                    outcome = replace(outcome, conditions=(*reading.liberties, *outcome.conditions))
+                    outcome = outcome.provided(*reading.liberties)
                     if best is None or reading.cost <= _NATURAL:
                         return outcome
                     changed = [note for note in reading.notes if best.reading and note not in best.reading.notes]
-                    return replace(outcome, conditions=(*(changed or ["it is read as shown"]), *outcome.conditions))
-                if best is None or (best.status == "false" and outcome.status == "open" and outcome.tested):
-                    best = outcome
+                    return outcome.provided(*changed or [f"it means ${latex(reading.stated)}$"])
+                best = outcome if best is None or outcome.stands else best
                 if best.status == "open":
                     return best
         except DeclaredClash as clash:
             return best or Outcome("unread" if relaxed else "clash", reason=str(clash))
         except Clash as clash:
-            return best or Outcome("unread", reason=f"{NO_SHAPES}: {clash}")
+            return best or Outcome("shapeless", reason=f"no shapes were found that fit: {clash}")
         except Unread as error:
             return best or Outcome("unread", reason=str(error))
         return best or Outcome("unread", reason="no reading was found")
-
-
-def _is_equation(holder: Fact | Trial) -> bool:
-    return isinstance(holder.condition, Holds) and holder.condition.sign == "="

@@ -68,6 +68,7 @@ class Call:
 _ACCENTS = tuple(rf"\{kind}{{" for kind in ("hat", "bar", "tilde", "dot", "ddot", "check", "breve", "underline"))
 
 
+@cache
 def letter_of(name: str) -> str:
     """A name without its accent, label and primes."""
     for accent in _ACCENTS:

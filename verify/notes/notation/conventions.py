@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from verify.notes.notation.atoms import factors, integer, items, unraised, walk
+from verify.notes.notation.letters import letters
 from verify.notes.syntax import tree as s
 
 PRIME = s.Mark("prime")
 _PRIME_IS_TRANSPOSE = re.compile(r"(prime|apostrophe)[^.]{0,40}transpos|transpos[^.]{0,40}(prime|apostrophe)", re.I)
-_FUNCTION_LETTERS = {"f", "g", "h", "F", "G", "J", "L", "E", r"\sigma", r"\ell", r"\phi", r"\varphi", r"\psi"}
 
 
 @dataclass
@@ -24,6 +24,10 @@ class Conventions:
     """Whether a₂ᵢ is every other entry, as it is beside a₂ᵢ₋₁, and not the entry (2, i)."""
     layout: str = ""
     """ "numerator" or "denominator", if the text names its layout of derivatives."""
+    rows: bool = False
+    """Whether the page says that its vectors are rows."""
+    broadcasts: bool = False
+    """Whether it speaks of broadcasting, so that shapes need not match."""
     sigmoid: bool = False
     """Whether the page has the logistic function or its loss, for which σ then stands."""
 
@@ -52,7 +56,7 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
 
 
 def is_function_letter(node: s.Node) -> bool:
-    return isinstance(node, s.Symbol) and node.font != "bold" and node.name in _FUNCTION_LETTERS
+    return isinstance(node, s.Symbol) and node.font != "bold" and node.name in letters("function")
 
 
 def _letters(node: s.Node | None) -> set[str]:

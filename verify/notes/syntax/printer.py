@@ -47,6 +47,8 @@ def to_latex(node: tree.Node) -> str:
             return rf"\frac{{{to_latex(numerator)}}}{{{to_latex(denominator)}}}"
         case tree.Root(radicand, degree):
             return rf"\sqrt{f'[{to_latex(degree)}]' if degree else ''}{{{to_latex(radicand)}}}"
+        case tree.Bracket("", (item,)):  # The reach of a sum.
+            return f"({to_latex(item)})"
         case tree.Bracket(opening, items, closing, separators):
             marks = ("", *separators, *"," * len(items))
             inside = "".join(f"{mark} {to_latex(item)}" for mark, item in zip(marks, items, strict=False))

@@ -6,7 +6,8 @@ and how far each reaches is left open. Nodes carry no positions, so equal notati
 """
 
 import fractions
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from verify.notes.sources.document import Place
@@ -274,3 +275,7 @@ class Statement:
     """The row of the formula on which it starts, from 0. A qualifier shares a row with what it qualifies."""
     labels: tuple[str, ...] = ()
     r"""Each `\label` and `\tag` on its rows."""
+
+    def rewritten(self, change: Callable[[Node], Node]) -> "Statement":
+        sides = (tuple(replace(side, tree=change(side.tree)) for side in chain.sides) for chain in self.chains)
+        return replace(self, chains=tuple(Chain(new, old.signs) for new, old in zip(sides, self.chains, strict=True)))

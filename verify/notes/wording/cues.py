@@ -1,13 +1,14 @@
 """Words that mark a formula as an assumption, a case, a consequence or a wish.
 
-English is read in some detail. Of other languages only the commonest connectives are known, and nothing rests on them:
-a formula with no cue is judged by its form.
+Cues say what a formula is meant as. They give no premise, which takes a whole clause (see clauses.py), so a wrong or a
+missing cue can only weaken a verdict. Of languages other than English, only the commonest connectives are known.
 """
 
 import re
 from typing import Literal
 
-Role = Literal["assume", "case", "given", "constraint", "follows", "goal", ""]
+Role = Literal["assume", "case", "given", "constraint", "reason", "waived", "follows", "goal", ""]
+SUPPOSING: tuple[Role, ...] = ("assume", "case", "given", "constraint")
 
 
 def phrases(english: str, others: str = "") -> re.Pattern[str]:
@@ -21,7 +22,7 @@ _CUES: dict[Role, re.Pattern[str]] = {
     "assume": phrases(
         rf"""let(?!['’]s| us| me); (?:re)?defin(?:e|es|ed|ing); assum(?:e|es|ed|ing); suppos(?:e|ing);
         denot(?:e|es|ing); convention; introduce; abbreviate;
-        (?<!can )(?<!may )(?:set|put|write|writing|fix|take|choose|pick|consider|call){_END};
+        (?<!can )(?<!may )(?<!always )(?:set|put|write|writing|fix|take|choose|pick|consider|call){_END};
         sei; seien; definiere\w*; soit; soient; posons; on (?:pose|note); sea; sean; definimos; seja; sia; пусть;
         положим; обозначим""",
         "假设 假定 定义 定義 令 记 记作 设 設 とおく とする 정의 가정",
@@ -31,19 +32,23 @@ _CUES: dict[Role, re.Pattern[str]] = {
         "约束 制約 条件",
     ),
     "case": phrases(
-        r"""if(?! we (?:expand|multiply|diff|take|sub|plug|use|write|look|comp|app|re))(?! and only);
-        when(?:ever)?; unless; provided; in (?:the )?case; otherwise; either; or; exists; wenn; falls; si; если""",
+        rf"""if(?! we (?:expand|multiply|diff|take|sub|plug|use|write|look|comp|app|re))(?! and only);
+        when(?:ever)?; unless; provided; in (?:the )?case; (?:either|or){_END}; exists; wenn; falls; si; если""",
         "如果 若 当 或 場合 とき",
     ),
     "given": phrases(
-        rf"""where; with(?! respect); for(?: all| any| each| every)?{_END}; given{_END}; since; because;
-        (?:^|(?<=[,(]))\s*as{_END}; using{_END}; here; recall\w*; at{_END}; under;
+        rf"""where; with(?! respect); for(?: all| any| each| every)?{_END}; given{_END}; here; at{_END}; under;
         wobei; mit; où; avec; donde; onde; где""",
-        "其中 式中 这里 由于 因为 ここで ただし 여기서",
+        "其中 式中 这里 ここで ただし 여기서",
+    ),
+    "reason": phrases(
+        rf"""since; because; (?:^|(?<=[,(]))\s*as{_END}; (?:using|uses?|used)(?: \w+){{0,3}}{_END}; recall\w*;
+        thanks to; weil; puisque; porque""",
+        "由于 因为",
     ),
     "goal": phrases(r"show; prove; verify; check; claim; whether"),
     "follows": phrases(
-        rf"""then; so(?! that); thus; hence; therefore; consequently; whence; it follows; giv(?:es|ing);
+        rf"""then; otherwise; so(?! that); thus; hence; therefore; consequently; whence; it follows; giv(?:es|ing);
         yield(?:s|ing)?; impl(?:y|ies); obtain\w*; we (?:\w+ )?(?:have|get|find|see|conclude|deduce|compute|arrive);
         one (?:has|gets|finds); becomes?; leads? to; reduces? to; simplif\w+; expand\w*; multiplying; dividing;
         solving; substitut\w+; plugg\w+; putting; rewrit\w+;
@@ -59,10 +64,19 @@ _CUES: dict[Role, re.Pattern[str]] = {
     ),
 }
 
-RESTATES = phrases(
-    r"""such that; satisf(?:y|ies|ying); solves; that is; i\.e\.?; so that; namely; meaning; in other words;
-    which says"""
+NEGATION = phrases(
+    r"""not; no; never; \w+n['’]t; nor; neither; none; without; cannot; whether; regardless; even (?:if|when);
+    nicht; kein\w*; pas; не""",
+    "不 没有 未必",
 )
+OPERATORS = phrases(
+    r"""if; unless; when(?:ever)?; except\w*; only; or; either; respectively; resp; some\w*; several; most\w*; few;
+    least; exists?; may; might; could; would; should; were; was; had; perhaps; maybe; possibly; probably; often;
+    usually; typically; rarely; seldom; almost; nearly; approximately; roughly; that; why; how; but; though; although;
+    until; unlike; instead; rather; previous\w*; earlier; later; one of; cases; otherwise"""
+)
+"""With negation, the function words that can take a clause into their scope, so that it is no longer asserted."""
+
 HEDGE = phrases(
     r"""not (?:true|equal|hold|always|generally|the case|correct|valid|necessarily|in general|have|imply|write|say);
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
@@ -73,32 +87,21 @@ HEDGE = phrases(
 )
 """The formula is quoted as a mistake, or is meant loosely."""
 
-_LOADED = phrases(
-    r"""(?:mini|maxi|opti)m\w+; solutions?; solv\w+; stationar\w+; vanish\w*; to zero; constrain\w+; feasible;
-    conditions?; hyperplanes?; boundary; margins?; separa\w+; classif\w+; support vectors?; eigen\w+; singular values?;
-    equations?; system; model; need; want; must; should; requir\w+; kkt; slackness; fixed point; converge\w*;
-    cent(?:e?red|ering|ring); zero.mean; standardi[sz]ed; normali[sz]ed; whitened; orthogonal\w*; perpendicular;
-    project\w+; span; null ?space; sorted; ordered; probabilit\w+; distribut\w+; independent; commut\w+; lies?;
-    equal to; same; identical; interpolat\w+; perfect\w*; exact\w*; small; large; bounded; convex; concave;
-    lipschitz; update\w*"""
-)
-"""Words that can put a condition on the symbols."""
-
-_SPELT_OUT = phrases(
-    r"""support vector (?:machines?|regression); orthogonal(?! to| columns| rows| vectors)(?: projection)?;
-    (?:linearly )?independent (?:columns|rows); (?:of )?the same (?:size|length|shape|dimension)"""
-)
-"""Phrases with such words that are understood, or harmless."""
-
 OFFERS = phrases(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
 INSISTS = phrases(r"(?<!not )(?<!n't )(?<!almost )(?<!nearly )always(?! (?:want|need|assume|require|choose|take))")
-QUANTIFIES = re.compile(r"\b(?:for|all|each|every)\s*$", re.I)
 SETS_TO_ZERO = re.compile(
     r"(?:set|equat|put)\w*\b(?! (?:the |all |some )*(?:weight|bias|intercept|coefficient|parameter|multiplier|entr))"
     r"[^.]{0,80}(?:zero|\b0\b)|vanish|a cero|приравн|"
     r"(?:为|為|等于)\s*[零0]|(?:ゼロ|0)\s*とお|null\s*setz|annul",
     re.I,
 )
+STATIONARITY = re.compile(
+    r"\b(?:set|equat|put)\w* (?:(?:\S+ ){0,3}(?:gradients?|derivatives?|partials?)\b[^.,;]{0,60}?"
+    r"|(?:it|this|that|these|them|both|each)(?: \w+)? )(?:equal )?to (?:zero|0)\b"
+    r"|\b(?:gradient|derivative)s? (?:must |ha(?:s|ve) to )?vanish",
+    re.I,
+)
+"""Among the words that may set a derivative to zero, those that surely do."""
 THE_LAST = phrases(r"(?:set|equat|put)\w* (?:this|it|that)")
 CONTINUES = re.compile(r"\s*(?:here|where|with|其中|式中|这里|ここで|ただし)(?![a-z])", re.I)
 """A sentence that explains the formula before it."""
@@ -110,6 +113,7 @@ REWRITES = phrases(
 )
 """The formula is an earlier one in another form."""
 
+OBJECTIVE = phrases(r"loss; cost; objective; lagrangian; error; risk; criterion; likelihood; (?:min|max)imi[sz]\w+")
 RECALLS = phrases(r"recall\w*; remember", "回顾")
 
 VARIANT = phrases(
@@ -121,8 +125,12 @@ VARIANT = phrases(
 """The formula may give a symbol a new meaning."""
 
 
+_FILLERS = phrases("and; also; we; it; this; that; the; following; now; again; in fact; indeed; further; finally")
+_THERE = re.compile(r"\W*(?:here|there\b(?! is| are)|in (?:this|that) case|this|it\b|its|both|and|proof)", re.I)
 _MAIN_VERB = re.compile(r"\b(?:is|are|reads)[\s:]*$")
 """In "with this notation the loss is …", the formula is no longer under the "with"."""
+QUOTES = phrases(r"where; here; recall; remember")
+"""What follows may be quoted as a known identity, and not supposed."""
 _EXPLAINS = re.compile(r"\b(?:where|here)\b", re.I)
 DEFINES = re.compile(r"\b(?:by|as)[\s:,]*$")
 """As in "is given by", which leads to a definition as often as to a result."""
@@ -132,8 +140,8 @@ def role_of(words: str) -> Role:
     """The role that the last cue gives to the formula after these words."""
     found = [(match.end(), role) for role, cue in _CUES.items() for match in cue.finditer(words)]
     end, last = max(found, key=lambda pair: pair[0], default=(0, ""))
-    if last == "given" and _MAIN_VERB.search(words, end) and not _EXPLAINS.search(words):
-        found = [pair for pair in found if pair[1] != "given"]
+    if last in ("given", "reason") and _MAIN_VERB.search(words, end) and not _EXPLAINS.search(words):
+        found = [pair for pair in found if pair[1] != last]
         last = max(found, key=lambda pair: pair[0], default=(0, ""))[1]
     if (
         last in ("given", "constraint")
@@ -144,9 +152,27 @@ def role_of(words: str) -> Role:
     return last
 
 
-def is_loaded(words: str) -> bool:
-    return bool(_LOADED.search(_SPELT_OUT.sub("", words)))
+def is_connective(words: str) -> bool:
+    """Whether the words only lead from one formula to the next."""
+    return not re.search(r"\w", _FILLERS.sub("", _CUES["follows"].sub("", OFFERS.sub("", words))))
+
+
+def continues(words: str) -> bool:
+    """Whether a sentence opens by drawing a consequence from the one before."""
+    opening = " ".join(words.split()[:3])
+    return not re.search(r"\w", opening) or bool(_CUES["follows"].search(opening) or _THERE.match(opening))
+
+
+def waives(words: str) -> bool:
+    """Whether a negation stands just before the last cue, as in "we do not assume", or just before the formula."""
+    start = max((found.start() for role in SUPPOSING for found in _CUES[role].finditer(words)), default=0)
+    return bool(NEGATION.search(" ".join(words[:start].split()[-4:] + words.split()[-3:])))
 
 
 def has_cue(role: Role, words: str) -> bool:
     return bool(_CUES[role].search(words))
+
+
+def governs(words: str) -> bool:
+    """Whether the words may limit, doubt or deny what stands beside them."""
+    return any(pattern.search(words) for pattern in (NEGATION, OPERATORS, HEDGE))

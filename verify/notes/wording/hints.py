@@ -1,36 +1,41 @@
-"""What kinds of condition may lie in words that were not understood.
+"""What may lie in words that were not understood: a property, a dependence, or the end of an assumption.
 
-A hint never proves anything. It only allows a false step to be tried again under a condition of that kind, which the
-verdict then names.
+None of this proves anything. It lets a false step be tried under a condition, which the verdict then names, and it
+takes premises out of force.
 """
 
 import re
 import unicodedata
-from typing import Literal
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple, get_args
 
-from verify.notes.wording.cues import phrases
+from verify.notes.notation.atoms import call_at, factors, is_letter, names
+from verify.notes.scope import Hint, Topic
+from verify.notes.wording.cues import NEGATION, SUPPOSING, phrases
+from verify.notes.wording.sentences import Mention, Sentence
 
-Hint = Literal["orthogonal", "centred", "unit", "symmetric", "commuting"]
-
-_HINTS: dict[Hint, re.Pattern[str]] = {
+_TOPICS: dict[Topic, re.Pattern[str]] = {
     "orthogonal": phrases(
         r"""orthogonal\w*; orthonormal\w*; perpendicular\w*; right angles?; normal to; uncorrelated; pythagor\w+;
-        rotations?; unitary; isometr\w+; eigen\w+; svd; singular v\w+; null ?space; principal; disjoint"""
+        rotations?; unitary; isometr\w+; eigen\w+; svd; singular v\w+; null ?space; principal; disjoint; whiten\w+"""
     ),
     "centred": phrases(
         r"""cent(?:e?red|ering|ring); zero.mean; mean.(?:zero|free); de-?meaned; standardi[sz]\w+; z-scor\w+;
-        (?:sum|add)s?(?: up)? to (?:zero|0); (?:subtract|remov)\w+ (?:the|its|their) (?:\w+ )?means?"""
+        (?:sum|add)s?(?: up)? to (?:zero|0); (?:subtract|remov)\w+ (?:the|its|their) (?:\w+ )?means?; balanced"""
     ),
     "unit": phrases(
         r"""unit; normali[sz]\w+; standardi[sz]\w+; (?:re)?scaled; whiten\w+; sphere; (?:length|norm) (?:one|1);
-        (?:sum|add)s?(?: up)? to (?:one|1);
-        probabilit\w+; one.hot; convex combination; simplex; eigenvectors?; orthonormal\w*"""
+        (?:sum|add)s?(?: up)? to (?:one|1); probabilit\w+; one.hot; convex combination; simplex; eigenvectors?;
+        orthonormal\w*"""
     ),
-    "symmetric": phrases(r"symmetr\w+; self.adjoint; hermitian; covariance; project\w+; idempoten\w+; diagonal"),
+    "symmetric": phrases(r"\w*symmetr\w+; self.adjoint; hermitian; covariance; project\w+; idempoten\w+; diagonal"),
+    "definite": phrases(r"\w*definite\w*; psd; spd; mercer; covariance"),
+    "invertible": phrases(r"\w*invertib\w+; \w*singular(?! v); rank\w*; independent; collinear\w*"),
+    "sign": phrases(r"positiv\w+(?![ -]+(?:semi|def)); \w*negativ\w+(?![ -]+(?:semi|def)); signs?; non-?zero"),
+    "labels": phrases(r"labels?; coding; coded"),
     "commuting": phrases(r"commut\w+; simultaneously diagonal\w+"),
 }
-_EVERY = frozenset(_HINTS)
-
 _REASON = phrases(
     r"""(?<!terms )cancel\w*; vanish\w*; drops? out; disappears?; (?:is|are|equals?) zero;
     (?:by|from|using|use[sd]?) (?:the |this |our )?(?:\w+ )?(?:constraints?|assumptions?|conditions?)"""
@@ -48,6 +53,59 @@ _OTHER_LANGUAGE = phrases(
     que; los; las; una; sea; entonces; uma; seja; então; che; della; sono; sia; allora; het; een; zijn; jest; oraz;
     yang; dengan; adalah; của; là; bir; için; och; är"""
 )
+_DEPENDS = phrases(r"depend\w*; functions? of; var(?:y|ies|ying); chang\w+; paramet\w+i[sz]ed; evolves?; at time; tied")
+_COMPUTED = phrases(
+    r"""predict\w+; residuals?; scores?; activations?; fitted; estimat\w+; loss; margins?; errors?; probabilit\w+;
+    solution; optim\w+; (?:min|max)imi[sz]er; resulting; corresponding; of (?:its?|their|them|these)"""
+)
+"""What is worked out from the variables, in a way that the page may not give."""
+_CONSTANT = phrases(r"independent\w*; constants?; fixed; free of; with respect to; w\.r\.t; size; length \w+ is")
+_RENAMES = re.compile(r"\s*(?:now |will |to )*(?:denot|stand|is (?:re-?\w+|used)|(?:is|be) (?:now )?the\b)")
+_GENERAL = phrases(
+    r"""(?<!stated )(?<!noted )otherwise(?! stated| noted); (?<!loss of )general(?:ly|ity|i[sz]es?|i[sz]ing)?;
+    other cases?; remaining cases?; conversely; elsewhere; away from;
+    not (?:only|just); even (?:if|when|so); regardless; any ?more; no longer"""
+)
+_UNIVERSAL = phrases(
+    r"(?:for|in|of|at) (?:every|all|any|each|both|either) [a-z]{3,}; always; everywhere; whole; too; also holds"
+)
+_TURNS = phrases(
+    r"now; later; next; afterwards; again; (?:an)?other; opposite; remain\w+; new; second; still; allow\w*"
+)
+_CHANGES = phrases(
+    r"""instead; this time; actually; however; violat\w+; relax\w*; overwrit\w+; replac\w+;
+    swap\w* \w+ for; modif\w+; perturb\w+; updat\w+;
+    chang(?:e|es|ed|ing)(?! nothing| of); re-?(?:cycl|us|defin|set)\w*; scratch"""
+)
+_REFERS = phrases(r"it; its; this; that(?=\W*$|:); these; their; them")
+_ANY = phrases(r"arbitrar\w+; any; every; all; free; generic; unrestricted; unconstrained; another; different")
+_DROPS = phrases(r"drop\w*; relax\w*; remov\w+; lift\w*; abandon\w*; forget\w*; give up; fails?; lacks?; loses?; lost")
+_ASSUMPTION = phrases(
+    r"""us(?:e|ed|ing); need\w*; setting; assum\w+; hypothes[ie]s; conditions?; restrict\w+; constrain\w+; requir\w+;
+    propert\w+; case"""
+)
+
+
+class Withdrawal(NamedTuple):
+    """Words that may take back what was supposed."""
+
+    general: bool
+    """Whether they leave a special case behind."""
+    universal: bool
+    """Whether they speak of all cases, in words."""
+    turns: bool
+    """Whether they turn to something else."""
+    changes: bool
+    """Whether they change something: the symbols that they have, or else whatever a pronoun stands for."""
+    topics: frozenset[Topic]
+    denied: frozenset[Topic]
+    assumption: bool
+    """Whether they deny an assumption without saying which."""
+    freed: set[str]
+    """The symbols that they call arbitrary."""
+    renamed: set[str]
+    """The symbols that they may give a new meaning."""
+    names: set[str]
 
 
 def is_foreign(words: str) -> bool:
@@ -57,13 +115,76 @@ def is_foreign(words: str) -> bool:
     return others > 1 or bool(_OTHER_LANGUAGE.search(words))
 
 
-def hints_in(words: str) -> frozenset[Hint]:
+def topics_in(words: str) -> frozenset[Topic]:
+    return frozenset(topic for topic, found in _TOPICS.items() if found.search(words))
+
+
+def hints_in(sentence: Sentence) -> list[Hint]:
     """What the words may say of the symbols, from here to the end of the page."""
-    return _EVERY if is_foreign(words) else frozenset(hint for hint, found in _HINTS.items() if found.search(words))
+    words = sentence.rest + "".join(mention.description for mention in sentence.mentions)
+    if is_foreign(sentence.words):
+        return [Hint(topic, sentence.place) for topic in get_args(Topic)]
+    named = frozenset(name for mention in sentence.mentions if mention.kind in "SD" for name in mention.symbols)
+    return [] if NEGATION.search(words) else [Hint(topic, sentence.place, named) for topic in sorted(topics_in(words))]
 
 
-def hints_around(before: str, after: str) -> frozenset[Hint]:
+def hints_around(mention: Mention, sentence: Sentence, following: Sentence) -> tuple[Hint, ...]:
     """What the words next to a step may give as its reason."""
-    if _REASON.search(f"{before} {after}"):
-        return _EVERY
-    return hints_in(after) if _EXPLAINS.search(after) or is_foreign(after) else frozenset()
+    after = " ".join(other.tail for other in sentence.mentions if other.order >= mention.order)
+    if not following.heading and not any(other.formula.display for other in following.mentions):
+        after += " " + following.words
+    if _REASON.search(f"{mention.lead} {after}") or is_foreign(after):
+        return tuple(Hint(topic, sentence.place) for topic in get_args(Topic))
+    return tuple(Hint(topic, sentence.place) for topic in sorted(topics_in(after)) if _EXPLAINS.search(after))
+
+
+def withdrawal(sentence: Sentence) -> Withdrawal:
+    words = sentence.words if sentence.heading else sentence.rest
+    denials = [found.span() for pattern in (NEGATION, _DROPS) for found in pattern.finditer(words)]
+    near = [" ".join(words[:start].split()[-3:] + words[end:].split()[:5]) for start, end in denials]
+    lone = [mention for mention in sentence.mentions if not mention.is_relation or mention.kind == "D"]
+    changes = _CHANGES.search(words)
+    renamed = (
+        m for m in lone if m.kind == "S" and _RENAMES.match(m.tail) and (not m.stated or _TURNS.search(sentence.words))
+    )
+    free = (m for m in lone if _ANY.search(" ".join(m.gap.split()[-4:] + m.tail.split(",")[0].split()[:4])))
+    return Withdrawal(
+        bool(_GENERAL.search(words)),
+        bool(_UNIVERSAL.search(words)),
+        bool(changes or _TURNS.search(words)),
+        bool(changes and (lone or _REFERS.search(words))),
+        topics_in(words),
+        topics_in("; ".join(near)) - (set() if lone else {"sign", "labels"}),
+        any(map(_ASSUMPTION.search, near)),
+        {name for mention in free for name in mention.symbols},
+        {name for mention in renamed for name in mention.symbols},
+        names(*(subject for mention in lone for subject in mention.subjects)),
+    )
+
+
+def dependences(sentence: Sentence) -> Iterator[tuple[str, str]]:
+    """Each symbol that the words may make a function of another. The empty name stands for any."""
+    mentions = sentence.mentions
+    for k, mention in enumerate(mentions):
+        call = call_at(factors(mention.trees[-1] if mention.kind == "R" else mention.tree))
+        written = call and (mention.kind != "R" or mention.tree == call.head)
+        if call and written and all(map(is_letter, call.arguments)):
+            yield from ((call.head.name, name) for name in names(*call.arguments))
+        if mention.kind not in "SD" or NEGATION.search(mention.tail) or _CONSTANT.search(mention.tail):
+            continue
+        later = next((m for m in mentions[k + 1 : k + 2] if m.kind in "SD"), None)
+        linked = re.search(
+            r"\b(?:of|from|at|on|by|in|to|for|with)(?: [a-z]+){0,3}\s*$", mention.tail
+        ) and not re.search(r"[,;:](?! which)|\b(?:and|or|let)\b", mention.tail)
+        unread = mention.description or " ".join(mention.tail.lower().split()[-2:]) in sentence.rest
+        if _DEPENDS.search(mention.tail) or (
+            later and linked and unread and re.match(r"\s*(?:be|is|are|denotes?)\b", mention.tail)
+        ):
+            causes = (later.symbols if later else set()) or {""}
+        else:
+            causes = {""} if _COMPUTED.search(mention.tail.split(",")[0]) and mention.role in SUPPOSING else set()
+        first = max(
+            (n for n, m in enumerate(mentions[: k + 1]) if not re.fullmatch(r"\W*(?:and)?\W*", m.gap)), default=0
+        )
+        own = mentions[first : k + 1] if _DEPENDS.search(mention.tail) else [mention]
+        yield from product({name for other in own for name in other.symbols} - causes, causes)

@@ -1,57 +1,137 @@
-"""A document as sentences, each with the statements that stand in it and the role that its words give them."""
+"""A document as sentences, each with the statements that stand in it."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
+from verify.notes.notation.atoms import Atom, Run, items
 from verify.notes.notation.conventions import Conventions, conventions_of
 from verify.notes.notation.normalise import normalise
+from verify.notes.scope import Hint, Lifetime
 from verify.notes.sources.document import Directive, Document, Formula, Place, Prose, Segment, Skipped
 from verify.notes.syntax import parse_formula
 from verify.notes.syntax import tree as s
-from verify.notes.wording.cues import CONTINUES, RESTATES, Role, role_of
+from verify.notes.wording.cues import CONTINUES, Role
 
 SLOT = "\ufffc"
 """Stands for a statement in a sentence's text."""
 
 _BREAK = re.compile(
-    r"(?P<heading>^[ \t]*#+ .*$)|(?P<paragraph>\n[ \t]*\n\s*|\n[ \t]*(?:[-*+]|\d+\.) )"
-    r"|(?<!\bi\.e)(?<!\be\.g)(?<!\bs\.t)(?<!\bw\.r\.t)(?<!\b[Ee]q)(?<!\bcf)(?<!\bresp)[.!?](?=\s|$)|[。！？．]",
+    r"(?P<heading>^[ \t]*#+ .*$)|(?P<item>\n\s*(?:[-*+]|\d+\.|\(?[a-f]\)) )|(?P<paragraph>\n[ \t]*\n\s*)"
+    r"|(?<!\bi\.e)(?<!\be\.g)(?<!\bs\.t)(?<!\bw\.r\.t)(?<!\b[Ee]q)(?<!\bcf)(?<!\bresp)[.!?][*_)]*(?=\s|$)|[。！？．]",
     re.M,
 )
 _ENDS_SENTENCE = re.compile(r"[.。](?:\s|\\[,;!\\]|\\(?:end|tag|label)\{[^}]*\}|\\nonumber)*$")
 _COMMAND = re.compile(r"\s*(prose|cites)\s*:|\s*(reset|ignore)\s*$", re.I)
 
 
-@dataclass
+@dataclass(frozen=True)
+class Property:
+    """Something that words say of a symbol, with the formulas among them, such as the p of "rank p"."""
+
+    name: str
+    objects: tuple[s.Node, ...] = ()
+
+
+@dataclass(eq=False)
 class Mention:
+    """A statement in its sentence. The fields from `kind` on are filled in from the words."""
+
     statement: s.Statement
     formula: Formula
     order: int
     gap: str
     """The words since the statement before it in the sentence."""
     tail: str = ""
+    kind: str = "S"
+    """The capital that stands for it in the grammar; see vocabulary.py."""
+    ranges: bool = False
+    """Whether it gives the range of an index."""
+    quantifies: bool = False
+    """Whether it only says for which indices another formula holds."""
+    notation: bool = False
+    """Whether it defines a notation, such as an inner product."""
     role: Role = ""
-    inherited: bool = False
-    """Whether the role is only carried over from the statement before."""
+    asserted: bool = False
+    """Whether its clause has no "let", "where" or the like, so that it may be a claim."""
+    stated: bool = False
+    """Whether the author gives it, in a clause that was understood whole."""
+    lifetimes: tuple[Lifetime, Lifetime] = ("argument", "argument")
+    """How long it holds, of symbols that are new and of those that are known."""
+    properties: list[Property] = field(default_factory=list)
+    description: str = ""
+    """Words that say what its symbols are, and were not all understood."""
+    quantifiers: list["Mention"] = field(default_factory=list)
+    restricted: bool = False
+    """Whether words that were not understood may limit it to some values of its indices."""
+    afresh: bool = False
+    """Whether its symbols are introduced here, as after "let" and "for all"."""
+    lead: str = ""
+    """The words that lead up to it: in its sentence, or else in the one before."""
+    plain: bool = False
+    """Whether it is offered as a consequence, in a section whose words can hide no condition."""
+    hedged: bool = False
+    supposed: bool = False
+    """Whether an "if" stands before it in its sentence, or beside it."""
+    standing: bool = False
+    """Whether it is said to hold throughout."""
+    insists: bool = False
+    """Whether the words say that it always holds."""
+    hints: tuple[Hint, ...] = ()
+    """What the words beside it may give as its reason."""
 
     @property
     def chain(self) -> s.Chain:
         return self.statement.chains[0]
 
     @property
+    def tree(self) -> s.Node:
+        return self.chain.sides[0].tree
+
+    @property
+    def trees(self) -> list[s.Node]:
+        return [side.tree for chain in self.statement.chains for side in chain.sides]
+
+    @property
+    def subjects(self) -> list[s.Node]:
+        """What stands on its left, item by item."""
+        found = (x.items if isinstance(x, s.Bracket) and x.open == "{" else (x,) for x in items(self.tree))
+        return [x for group in found for x in group if not isinstance(x, s.Unreadable | s.Missing | s.Number)]
+
+    @property
+    def symbols(self) -> set[str]:
+        """The names of those of its subjects that are lone symbols, or families of them."""
+        return {x.name for node in self.subjects if isinstance(x := node.body if isinstance(node, Run) else node, Atom)}
+
+    @property
+    def place(self) -> Place:
+        return self.chain.sides[0].place
+
+    @property
     def is_relation(self) -> bool:
         return bool(self.statement.arrows or self.chain.signs)
 
 
-@dataclass
+@dataclass(eq=False)
 class Sentence:
     mentions: list[Mention] = field(default_factory=list)
     text: str = ""
-    heading: bool = False
+    place: Place = field(default_factory=lambda: Place(1))
+    heading: int = 0
+    """The depth, if it is a heading."""
     opens_passage: bool = False
+    item: bool = False
+    """Whether it starts an item of a list."""
     directive: bool = False
     asks: bool = False
+    block: Literal["", "theorem", "proof", "example"] = ""
+    labelled: bool = False
+    """Whether it opens its block, as "Example 2." does."""
+    local: bool = False
+    """Whether it speaks of an example, a case or a starting point."""
+    rest: str = ""
+    """The words outside the clauses that were understood whole."""
 
     @property
     def words(self) -> str:
@@ -99,12 +179,14 @@ class _Splitter:
         self.sentence = Sentence(opens_passage=True)
         self.order = 0
         self.after_display = self._ended = False
+        self._pending = False
+        """Whether a paragraph ends right before the next formula."""
 
     def add(self, segments: Iterable[Segment]) -> None:
         for segment in segments:
             match segment:
-                case Prose(text):
-                    self._prose(text.replace(SLOT, " "))
+                case Prose(text, place):
+                    self._prose(text.replace(SLOT, " "), place)
                 case Formula():
                     self._formula(segment)
                 case Skipped():
@@ -130,30 +212,38 @@ class _Splitter:
             for part in self.parts[start:]:
                 if isinstance(part, Sentence):
                     part.directive, part.opens_passage = True, False
-                    for mention in part.mentions:
-                        mention.role, mention.inherited = "assume", False
         self.sentence = lead or self.sentence
 
-    def _prose(self, text: str) -> None:
+    def _prose(self, text: str, place: Place) -> None:
+        def add(start: int, end: int) -> None:
+            if not self.sentence.text.strip():
+                skipped = end - len(text[start:end].lstrip())
+                self.sentence.place = replace(place, line=place.line + text.count("\n", 0, skipped))
+            self.sentence.text += text[start:end]
+            self._pending &= not text[start:end].strip()
+
         if self.after_display and re.match(r"\s*[^\sa-z,;:(.]", text) and not CONTINUES.match(text):
-            self.close(opens_passage=bool(re.match(r"[ \t]*\n[ \t]*\n", text)))
+            self.close()
         at = 0
         for found in _BREAK.finditer(text):
-            self.sentence.text += text[at : found.start()]
+            add(at, found.start())
             at = found.end()
-            rest = text[at:]
+            rest = text[at : at + 40]
             if found["heading"]:
                 self.close()
-                self.parts.append(Sentence(text=found["heading"], heading=True))
-                self.sentence.opens_passage = True
+                add(found.start(), at)
+                self.sentence.heading = found[0].split()[0].count("#")
+                self.close(opens_passage=True)
             elif self.sentence.mentions and CONTINUES.match(rest) and self._has_display():
                 self.sentence.text += " "
             elif found["paragraph"] and (not rest or (self.after_display and rest[0].islower())):
                 self.sentence.text += "\n"
+                self._pending = not rest
             else:
-                self.sentence.asks = found[0] in "?？"
+                self.sentence.asks = found[0][0] in "?？"
                 self.close(opens_passage=bool(found["paragraph"]))
-        self.sentence.text += text[at:]
+                self.sentence.item = bool(found["item"])
+        add(at, len(text))
         self.after_display &= not text.strip()
 
     def _has_display(self) -> bool:
@@ -162,7 +252,11 @@ class _Splitter:
     def _formula(self, formula: Formula) -> None:
         if self.after_display and formula.display and self.sentence.mentions[-1:] and self._ended:
             self.close()
-        row = None
+        if self._pending and not formula.display and not self.sentence.text.rstrip().endswith((":", "：", ",")):
+            self.close(opens_passage=True)
+        if not self.sentence.text.strip():
+            self.sentence.place = formula.place
+        row, self._pending = None, False
         for statement in self.parsed[id(formula)]:
             if row is not None:
                 self.sentence.text += ", " if statement.row == row else "; "
@@ -170,50 +264,19 @@ class _Splitter:
             self.sentence.text += f" {statement.before} " if statement.before else ""
             self.order += 1
             gap = self.sentence.text.rpartition(SLOT)[2]
-            self.sentence.mentions.append(Mention(self._normalised(statement), formula, self.order, gap))
+            normal = statement.rewritten(lambda tree: normalise(tree, self.conventions))
+            self.sentence.mentions.append(Mention(normal, formula, self.order, gap))
             self.sentence.text += SLOT + (f" {statement.after} " if statement.after else "")
         self.after_display = formula.display
         self._ended = bool(_ENDS_SENTENCE.search(formula.text))
 
-    def _normalised(self, statement: s.Statement) -> s.Statement:
-        def chain(old: s.Chain) -> s.Chain:
-            return replace(old, sides=tuple(replace(x, tree=normalise(x.tree, self.conventions)) for x in old.sides))
-
-        return replace(statement, chains=tuple(map(chain, statement.chains)))
-
     def close(self, opens_passage: bool = False, keep: bool = True) -> None:
         sentence = self.sentence
         if keep and sentence.text.strip():
-            _assign_roles(sentence)
+            for mention, tail in zip(sentence.mentions, sentence.text.split(SLOT)[1:], strict=True):
+                mention.tail = tail
             self.parts.append(sentence)
         else:
             opens_passage |= sentence.opens_passage
         self.sentence = Sentence(opens_passage=opens_passage)
         self.after_display = False
-
-
-def _assign_roles(sentence: Sentence) -> None:
-    before: Mention | None = None
-    for mention, tail in zip(sentence.mentions, sentence.text.split(SLOT)[1:], strict=True):
-        mention.tail, mention.role = tail, role_of(mention.gap)
-        if before is not None:
-            restated = bool(RESTATES.search(mention.gap)) and before.role != "follows"
-            if (before.role == "assume" and not before.formula.display and mention.role == "given") or (
-                restated and before.role == "assume"
-            ):
-                mention.role = "assume"
-            elif not mention.role:
-                mention.role = before.role
-                mention.inherited = not _is_listed(before, mention)
-        before = mention
-
-
-def _is_listed(before: Mention, mention: Mention) -> bool:
-    """Whether a statement is one more item under the same cue, and not the main clause that the cue leads up to."""
-    if before.role in ("follows", "goal", "constraint"):
-        return True
-    if before.formula is mention.formula and before.statement.row != mention.statement.row:
-        return False
-    if before.formula is mention.formula or re.search(r"\b(?:and|und|et|y)\W*$|和|且", mention.gap):
-        return not before.inherited or not mention.formula.display
-    return before.role == "assume" and not mention.formula.display and not before.formula.display

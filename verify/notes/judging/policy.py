@@ -1,0 +1,175 @@
+"""The only maker of verdicts: one ordered table of named rules, of which the first that finds something decides."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from verify.findings import Step
+from verify.notes.judging import alternatives, doubts, reasons
+from verify.notes.judging.evidence import Evidence
+from verify.notes.judging.forms import quantities
+from verify.notes.judging.reasons import Decision, Effect
+from verify.notes.notation.atoms import is_zero
+from verify.notes.repairs import Slip
+from verify.notes.scope import Doubt
+from verify.notes.wording import cues
+from verify.notes.wording.hints import ONE_SAMPLE
+
+Finder = Callable[[Evidence], Any]
+
+
+class Rule(NamedTuple):
+    name: str
+    ruling: Literal["holds", "given", "tested", "refuted", "unread"]
+    """What holds is `proved`, `conditional` or `tested`, as its outcome has it. What is given is `assumed`, unless the
+    author offers it as a consequence; then it is `unread`."""
+    finds: Finder
+    effect: Effect = ""
+
+
+_BY_FORM = ("range", "declaration", "notation", "description", "set", "update", "optimum")
+_GIVEN = ("definition", "value", "assumption")
+_SIGN_OR_NUMBER: tuple[Slip, ...] = ("negated", "scaled", "sign", "number")
+
+
+def _clash(e: Evidence) -> str:
+    outcome = e.read if e.intent.kind in _GIVEN else e.outcome
+    return outcome.reason if e.sure and outcome.status == "clash" else ""
+
+
+def _sets_to_zero(e: Evidence) -> bool:
+    """Whether a derivative is said to be zero, which cannot be read or shows no dependence on its variable."""
+    reading = e.outcome.reading
+    if reading is None:
+        return bool(e.intent.solves) and e.link.thread.differentiates and not e.link.position
+    return bool(reading.unrelated) and not reading.declared and is_zero(e.condition.trees[-1])
+
+
+def _has_form(kind: str) -> Finder:
+    return lambda e: not e.outcome.stands and e.form.kind == kind
+
+
+def _is_unfounded(e: Evidence) -> bool:
+    return not e.outcome.stands and e.form.kind == "condition" and e.link.role == "follows"
+
+
+def _unless_slipped(finds: Finder, *kinds: Slip) -> Finder:
+    """A doubt that gives way where a small change yields a proof."""
+    return lambda e: (found := finds(e)) and not e.slipped(*kinds) and found
+
+
+def _unless_miscopied(finds: Finder) -> Finder:
+    return _unless_slipped(finds, *_SIGN_OR_NUMBER)
+
+
+def _unless_closed(finds: Finder) -> Finder:
+    """A doubt that needs something to be left unsaid."""
+    return _unless_slipped(lambda e: not e.closed and not e.stray_index() and finds(e))
+
+
+def _doubted(kind: Doubt) -> Finder:
+    return lambda e: doubts.doubted(e.reading, e.scope, kind)
+
+
+def _gained(e: Evidence) -> frozenset[str] | None:
+    tied = e.form.names <= quantities(*e.reading.premises)
+    return e.form.names if e.form.kind == "gains" and not (tied and e.sure and e.slipped(*_SIGN_OR_NUMBER)) else None
+
+
+def _failure(e: Evidence) -> str:
+    return e.stray_index() or ("the sides differ" if getattr(e.condition, "sign", "") == "=" else "it does not hold")
+
+
+RULES = (
+    # What is no claim.
+    Rule("ignored", "unread", lambda e: e.ignored),
+    Rule("given by form", "given", lambda e: e.intent.kind in _BY_FORM and e.intent.kind),
+    Rule("unchecked sign", "unread", lambda e: e.intent.kind == "unchecked" and e.link.sign.latex),
+    Rule("sum over a stray index", "refuted", Evidence.stray_sum),
+    Rule("provable assumption", "holds", lambda e: e.intent.kind == "assumption" and e.identity(e.condition)),
+    Rule("given with clashing shapes", "refuted", lambda e: e.intent.kind in _GIVEN and _clash(e), "mistake"),
+    Rule("unreadable given", "unread", lambda e: e.intent.kind in _GIVEN and e.read.reason),
+    Rule("given", "given", lambda e: e.intent.kind in _GIVEN and e.intent.kind),
+    Rule("read only", "unread", lambda e: not e.page.proving),
+    Rule("same optimum", "holds", lambda e: e.intent.kind == "optima" and e.same_optimum()),
+    Rule("other optimum", "unread", lambda e: e.intent.kind == "optima"),
+    # Claims that cannot be read.
+    Rule("missing transpose", "refuted", lambda e: e.transposition),
+    Rule("clashing shapes", "refuted", _clash, "mistake"),
+    Rule("unread derivative set to zero", "given", _sets_to_zero, "stationarity"),
+    Rule("unread redefinition", "unread", lambda e: e.may_define() and e.outcome.reason, "definition"),
+    Rule("unreadable", "unread", lambda e: e.outcome.reason),
+    # Claims that hold.
+    Rule("undefined", "refuted", lambda e: (e.outcome.provisos or not e.outcome.stands) and e.undefined()),
+    Rule("denied condition", "unread", Evidence.denied_condition),
+    Rule("proof", "holds", lambda e: e.outcome.status == "holds" and e.outcome),
+    # Claims that turn out to be something else.
+    Rule("set to zero", "given", _has_form("stationarity"), "stationarity"),
+    Rule("rounded", "tested", Evidence.is_rounded),
+    Rule("follows from a refuted step", "holds", lambda e: e.otherwise(alternatives.carried)),
+    Rule("follows from a lapsed premise", "holds", lambda e: _is_unfounded(e) and e.under(e.pools.far)),
+    Rule("always, as usual", "holds", lambda e: e.mention.insists and e.usual()),
+    Rule("condition", "given", _has_form("condition"), "condition"),
+    Rule("usual condition", "holds", Evidence.usual),
+    Rule("no counterexample", "holds", lambda e: e.outcome.stands and e.outcome),
+    Rule("redefinition", "given", lambda e: e.may_define() and e.is_redefinition(), "definition"),
+    Rule("condition", "given", Evidence.is_redefinition, "condition"),
+    Rule("no point", "unread", lambda e: e.outcome.status == "open"),
+    # From here on the claim is false as it was read.
+    Rule("lapsed definition", "holds", lambda e: e.otherwise(alternatives.freed)),
+    Rule("one of several solutions", "holds", lambda e: not e.reading.declared and e.otherwise(alternatives.converse)),
+    Rule("gained symbol", "unread", _gained),
+    Rule("symbol lost by an arrow", "unread", lambda e: e.form.kind == "loses" and e.form.names),
+    Rule("no delimiters", "unread", lambda e: not e.mention.formula.delimited),
+    Rule("hedged", "unread", lambda e: e.mention.hedged or e.link.role == "waived"),
+    Rule("doubtful reading", "unread", lambda e: next(iter(e.reading.doubts), None)),
+    Rule("unstated dependence", "unread", lambda e: not e.reading.declared and set(e.reading.unrelated[:1])),
+    Rule("unread definition", "unread", _doubted("defined")),
+    Rule("unread relation", "unread", _doubted("related")),
+    Rule("particular value", "unread", _unless_miscopied(lambda e: doubts.particular(e.reading, e.link.thread))),
+    Rule("symmetric variable", "unread", lambda e: doubts.holds_for_mirrored_entries(e.reading)),
+    Rule("one sample", "unread", lambda e: e.stray_index() and ONE_SAMPLE.search(f"{e.mention.lead} {e.mention.tail}")),
+    Rule("both sides zero", "holds", Evidence.both_zero),
+    Rule("lapsed premise", "holds", _unless_miscopied(lambda e: e.under(e.pools.far))),
+    Rule("condition hinted by name", "holds", _unless_miscopied(lambda e: e.hinted(by_name=True))),
+    Rule("hinted condition", "holds", _unless_slipped(Evidence.hinted)),
+    Rule("withdrawn premise", "unread", _unless_slipped(Evidence.needs_withdrawn)),
+    Rule("reused letter", "unread", _unless_miscopied(lambda e: any(p.source == "lapsed" for p in e.reading.cited))),
+    Rule("unread clause", "unread", _unless_miscopied(_doubted("qualified"))),
+    Rule("unread description", "unread", _unless_slipped(_doubted("described"))),
+    Rule("lost symbol", "unread", _unless_closed(lambda e: doubts.lost(e.reading, e.scope.moving))),
+    Rule("stacked samples", "unread", _unless_closed(lambda e: doubts.stacked(e.reading, e.condition, e.scope))),
+    Rule("premises set aside", "unread", _unless_closed(lambda e: e.outcome.partial)),
+    Rule("counterexample", "refuted", _failure),
+)
+
+
+def decide(e: Evidence) -> Decision:
+    rule, found = next((rule, found) for rule in RULES if (found := rule.finds(e)))
+    outcome = found if rule.ruling == "holds" else e.consulted()
+    if rule.ruling == "holds":
+        step = reasons.held(found)
+    elif rule.ruling != "given":
+        step = Step(0, rule.ruling, reasons.message(rule.name, found))
+    elif _is_consequence(e, rule.effect):
+        step = Step(0, "unread", reasons.unsupported("definition" in (rule.effect, e.intent.kind)))
+    else:
+        step = Step(0, "assumed", reasons.message(rule.name, found))
+    if rule is RULES[-1]:
+        step = replace(step, counterexample=e.witness(), repair=e.repair)
+        step = reasons.with_premises(step, (premise for premise in e.outcome.premises if premise.solves))
+    elif rule.ruling == "refuted" and outcome is not None and e.intent.kind not in _GIVEN:
+        step = replace(step, repair=e.transposition)
+    notes = outcome.reading.notes if outcome and outcome.reading else ()
+    return Decision(replace(step, reading=notes, decided_by=rule.name), rule.effect, outcome)
+
+
+def _is_consequence(e: Evidence, effect: Effect) -> bool:
+    """Whether the words offer as a result what the form alone would have us take as given."""
+    link, intent = e.link, e.intent
+    offered = link.role in ("follows", "reason", "goal") and not cues.DEFINES.search(e.mention.lead)
+    if intent.body is not None and "definition" in (intent.kind, effect):
+        return offered and link.lone and all(map(e.scope.knows, e.scope.mentioned([intent.body])))
+    shape = intent.declared is not None and not intent.declared.conditions
+    silent = shape or intent.kind in ("range", "notation", "set", "optimum") or effect == "stationarity"
+    return (offered or e.mention.insists) and not silent

@@ -1,0 +1,225 @@
+"""What a judged link leaves in the scope."""
+
+import re
+from dataclasses import replace
+
+from verify import terms as t
+from verify.notes import definitions as forms
+from verify.notes.declarations import index_ranges
+from verify.notes.inference.readings import Reading
+from verify.notes.judging.evidence import Evidence
+from verify.notes.judging.forms import quantities
+from verify.notes.judging.premises import described
+from verify.notes.judging.reasons import Decision
+from verify.notes.notation.atoms import Atom, Run, atoms, names, unbracketed, walk
+from verify.notes.notation.letters import usually
+from verify.notes.recording.derivatives import Derivatives
+from verify.notes.recording.writer import Writer
+from verify.notes.scope import Declaration, Definition, Holds, Joined, Premise, Source
+from verify.notes.syntax import tree as s
+from verify.notes.wording import cues
+from verify.notes.wording.properties import of_matrix
+from verify.refuter import stands
+
+
+class Recorder:
+    def __init__(self, writer: Writer) -> None:
+        self.w, self.scope, self.derivatives = writer, writer.scope, Derivatives(writer)
+
+    def record(self, e: Evidence, decision: Decision) -> None:
+        kind, thread, outcome, verdict = e.intent.kind, e.link.thread, decision.outcome, decision.step.verdict
+        if kind == "definition" or decision.effect == "definition":
+            self._definition(e, decision)
+        elif kind in ("claim", "restatement", "optima") or verdict == "refuted":
+            self._claim(e, decision)
+        elif kind in ("assumption", "value"):
+            self._given(e)
+        else:
+            self._by_form(e)
+        self.scope.seen |= names(*e.condition.trees) if kind not in ("range", "declaration") else set()
+        if decision.effect == "mistake":
+            self._loosen(self.scope.unfolded(e.condition.trees))
+        thread.spoilt |= verdict == "refuted"
+        if outcome is not None and outcome.reading is not None and verdict != "refuted":
+            self._remember(outcome.reading, proved=verdict == "proved")
+            thread.earlier |= quantities(outcome.reading.stated) if outcome.status != "false" else set()
+        self.derivatives.worked_out(thread)
+
+    def _loosen(self, trees: list[s.Node]) -> None:
+        """Where explicit vectors or matrices clash, the slip is in them, and later steps would only repeat it."""
+        for name in names(*trees) if any(isinstance(node, Run) for node in walk(*trees)) else ():
+            self.scope.declarations[name].clear()
+            for known in list(self.scope.definitions[name].values()):
+                if any(isinstance(node, Run | s.Matrix) for node in walk(known.body)):
+                    self.w.undefine(known.head)
+
+    def _by_form(self, e: Evidence) -> None:
+        w, scope, mention, head, declared = self.w, self.scope, e.mention, e.intent.head, e.intent.declared
+        if mention.ranges:
+            spans = index_ranges(mention.chain, scope)
+            scope.spans |= spans
+            scope.conventions.indices |= spans.keys()
+            each = mention.chain.signs[0].kind == "=" or re.search(r"\b(?:for|all|each|every)\s*$", mention.gap, re.I)
+            scope.fixed = scope.fixed - spans.keys() if each or mention.quantifies else scope.fixed | spans.keys()
+        if head is not None and e.intent.kind != "unchecked":
+            w.undefine(head.atom)
+        if declared is not None:
+            scope.results |= declared.results
+            for declaration in declared.declarations:
+                w.declare(declaration, mention)
+            for condition in declared.conditions:
+                w.assume(condition, mention, mention.stated)
+        elif head is not None and not forms.is_defined(head, scope) and not forms.is_unknown(head.atom, scope):
+            w.doubt([head.atom.name], "defined")
+        match e.condition:
+            case Holds("perp", left, right):
+                w.assume(Holds("=", s.Bracket("<", (left, right), ">"), s.Number("0")), mention, mention.stated)
+            case Holds("in" | "parallel", left) if declared is None and e.intent.kind == "description":
+                w.doubt(names(left) - set("ijk"), "related")
+            case Holds(_, Atom() as left, right) if e.intent.kind == "update":
+                if any(isinstance(index, s.Sum) for index in left.indices):
+                    w.define(Definition(left, None, right))
+                else:
+                    w.lifetimes.change([left.name], keep=lambda premise: not premise.is_equation)
+
+    def _given(self, e: Evidence) -> None:
+        scope, link, holds, head, lead = self.scope, e.link, e.condition, e.intent.head, e.mention.lead
+        assert isinstance(holds, Holds)
+        link.thread.supposed = True
+        if forms.is_bound(holds) and link.role != "constraint" and "succ" not in holds.sign:
+            self._declare_scalars(e)
+        if head is not None and link.role == "assume" and holds.left == head.atom:
+            self.w.undefine(head.atom)
+        match holds:
+            case Holds("=", s.Product((s.Name("rank"), inner)), rank) if isinstance(x := unbracketed(inner), Atom):
+                for condition in of_matrix(x, {"rank": (rank,)}, getattr(scope.declaration(x), "sizes", (None, None))):
+                    self.w.assume(condition, e.mention, link.stated)
+        bare = cues.is_connective(lead) or (e.mention.formula.display and not cues.governs(lead))
+        datum = head is not None and not link.role and bare
+        known = scope.declaration(holds.left) if isinstance(holds.left, Atom) else None
+        ambiguous = known is not None and len(known.sizes) == 2 and holds.sign in (">", ">=")  # Its entries, or itself?
+        self.w.assume(holds, e.mention, (link.stated or datum) and not ambiguous, e.intent.solves)
+
+    def _declare_scalars(self, e: Evidence) -> None:
+        """λ > 0 says that λ is a number, unless the page uses it as a vector."""
+        scope, far = self.scope, e.page.far
+        for atom in (tree for tree in e.condition.trees if isinstance(tree, Atom)):
+            whole = atom.bold or (not atom.indices and atom.name in far.lettered)
+            vector = whole or far.roles.get(atom.key, set()) & {"tensor", "matrix"}
+            counts = atom.name in scope.conventions.sizes | set("ijk")
+            if not (vector or counts or scope.declarations[atom.name] or scope.definitions[atom.name]):
+                spans = tuple(scope.spans.get(getattr(index, "name", "")) for index in atom.indices)
+                self.w.declare(Declaration(atom, (), scope.section, spans), e.mention)
+
+    def _definition(self, e: Evidence, decision: Decision) -> None:
+        w, scope, link, head, body = self.w, self.scope, e.link, e.intent.head, e.intent.body
+        assert head is not None and body is not None
+        old = scope.definition(head.atom)
+        if old is not None and head.parameters is None and e.intent.kind == "restatement":
+            head = forms.Head(head.atom, old.parameters)
+        parameters = (x for known in scope.definitions.values() for d in known.values() for x in d.parameters or ())
+        passing = old is None and head.parameters is None and not link.stated and head.atom in parameters
+        definition = replace(head.defined_as(body, link.role in ("assume", "given")), place=link.sign.place)
+        if head.parameters is not None:
+            w.lifetimes.move_on()
+        w.define(replace(definition, premise=self._more_than_notation(e, definition, decision), passing=passing))
+        link.thread.defines = head
+        if e.read.reading is not None:
+            self._note_objective(definition, e.read.reading, e.mention.lead)
+            return
+        link.thread.waiting = head
+        if decision.effect != "mistake" or not any(isinstance(node, Run) for node in walk(*scope.unfolded([body]))):
+            if decision.step.verdict == "refuted" or isinstance(body, s.Unreadable):
+                w.undefine(head.atom)
+            w.doubt([head.atom.name], "defined")
+
+    def _more_than_notation(self, e: Evidence, definition: Definition, decision: Decision) -> Premise | None:
+        """The premise of a definition that is claimed, doubted, or only an instance."""
+        link, sentence, name, inline = e.link, self.w.sentence, definition.head.name, not e.mention.formula.display
+        known = name in self.w.known
+        claimed = link.role in ("follows", "reason") and known and decision.step.verdict != "assumed"
+        exposed = not link.stated and (inline or (self.scope.knows(name) and link.role != "assume"))
+        doubtful = claimed or link.role in ("goal", "waived") or (exposed and cues.governs(e.mention.lead))
+        brief = link.stated and e.mention.lifetimes[known] != "page"
+        if not (doubtful or brief or sentence.block == "example" or (sentence.local and self.scope.knows(name))):
+            return None
+        premise = self.w.premise(Holds("=", definition.head, definition.body), e.mention, not doubtful)
+        premise.text, premise.names = f"${link.latex}$", frozenset()
+        return premise
+
+    def _note_objective(self, definition: Definition, reading: Reading, lead: str) -> None:
+        scope, head, parameters = self.scope, definition.head, definition.parameters or ()
+        if head.indices or any(getattr(side, "shape", ()) for side in t.children(reading.stated)):
+            return
+        latest = scope.definition(scope.objectives[0]) if scope.objectives else None
+        helper, called = latest is not None and head.name in names(latest.body), cues.OBJECTIVE.search(lead)
+        likely = (parameters or usually(head.name, "objective") or called) and not helper
+        others = [other for other in scope.objectives if other != head]
+        scope.objectives = [head, *others] if likely else [*others, head]
+        scope.unknowns |= names(*parameters) if called and len(parameters) == 1 else set()
+        self.w.lifetimes.pose(names(*parameters))
+
+    def _claim(self, e: Evidence, decision: Decision) -> None:
+        w, link, intent, verdict, thread = self.w, e.link, e.intent, decision.step.verdict, e.link.thread
+        arrow = isinstance(e.condition, Joined)
+        said = e.condition.parts[link.sign.kind != "<=="] if isinstance(e.condition, Joined) else e.condition
+        used = decision.outcome.premises if decision.outcome and verdict != "assumed" else []
+        wrong = verdict == "refuted" or any(premise.source == "refuted" for premise in used)
+        solution = intent.solves and not thread.differentiates
+
+        def add(source: Source | None, solves: str | None, stated: bool = False) -> None:
+            premise = w.premise(said, e.mention, stated)
+            premise.source, premise.place = source or premise.source, link.sign.place
+            w.add(premise, solves)
+
+        if decision.effect == "stationarity":
+            sure = not e.mention.hedged and not cues.NEGATION.search(e.mention.lead) and link.role != "waived"
+            self.derivatives.set_to_zero(thread, said.trees[0], e.mention, sure)
+        elif wrong and isinstance(said, Holds):
+            solved = (p.solves for p in used if p.solves in self.scope.mentioned(said.trees))
+            add("refuted", None if thread.differentiates else intent.solves or next(solved, None))
+        elif decision.effect == "condition" or solution or (arrow and link.sign.kind != "<=="):
+            derived = verdict == "proved" and (not arrow or (link.sign.kind == "=>" and link.solving is not None))
+            given = link.stated and verdict == "assumed" and e.written_form.kind == "condition"
+            if link.role != "goal" or w.sentence.block:
+                add("derived" if derived else None, intent.solves, given)
+        elif verdict == "unread" and not thread.differentiates and e.page.proving:
+            w.doubt(names(*said.trees) - set("ijk"), "related")
+        if intent.kind == "claim" and intent.head and intent.body and verdict != "refuted":  # It names a solution.
+            unproved = w.premise(Holds("=", intent.head.atom, intent.body), e.mention, False)
+            w.define(Definition(intent.head.atom, None, intent.body, premise=None if verdict == "proved" else unproved))
+        if isinstance(e.condition, Holds) and e.condition.sign == "=":
+            self._other_form(e, e.condition.right, wrong or thread.spoilt, bool(used), verdict)
+
+    def _other_form(self, e: Evidence, side: s.Node, wrong: bool, rests: bool, verdict: str) -> None:
+        """A chain that starts from a defined symbol gives it other bodies, from which the page may go on."""
+        scope, thread = self.scope, e.link.thread
+        if thread.waiting is not None and e.trial(Holds("=", side, side)).read().reading:
+            self.w.define(thread.waiting.defined_as(side, False))
+            thread.waiting = None
+        head = forms.head_of(thread.first, scope) or thread.defines
+        known = scope.definition(head.atom) if head else None
+        if head is None or known is None or known.head != head.atom or not atoms(side) or head.atom.name in names(side):
+            return
+        wanted = names(*head.parameters or ())
+        shows_dependence = wanted <= names(side) and not wanted <= names(*scope.unfolded([known.body]))
+        eliminates = rests and head.parameters and len(head.parameters) != len(known.parameters or ())
+        if (thread.defines and shows_dependence) if verdict == "unread" else (eliminates and not wrong):
+            scope.definitions[head.atom.name][known.slot] = replace(known, parameters=head.parameters, body=side)
+        elif head.parameters in (None, known.parameters) and (wrong or rests or verdict == "unread"):
+            holds = Holds("=", thread.first, side)
+            premise = Premise(holds, described(holds), "refuted" if wrong else "hinted", e.link.sign.place)
+            self.w.vary(replace(known, body=side, premise=premise))
+
+    def _remember(self, reading: Reading, proved: bool) -> None:
+        """Prefer this reading of each symbol from here on, and keep a layout that a proof has shown."""
+        scope, claim = self.scope, reading.claim
+        scope.kinds |= reading.kinds
+        scope.sizes |= reading.sizes
+        matrices = (v for v in t.free_variables(reading.stated) if len(v.shape) == 2)
+        scope.square |= {v.name: v.shape[0] == v.shape[1] for v in matrices if scope.square.get(v.name) is not False}
+        match claim.statement:
+            case t.Relation("=", left, right) if proved and len(left.shape) == 2 and reading.layouts:
+                turned = t.Transpose(right)
+                if turned.shape != left.shape or not stands(t.Claim(t.Relation("=", left, turned), claim.assumptions)):
+                    scope.layouts = reading.layouts | scope.layouts
