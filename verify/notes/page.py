@@ -17,7 +17,7 @@ from verify.notes.judging.reasons import Decision
 from verify.notes.limits import OutOfTime, within
 from verify.notes.notation.atoms import Atom, names
 from verify.notes.notation.derivatives import variables_of
-from verify.notes.recording import words
+from verify.notes.recording import problems, words
 from verify.notes.recording.verdicts import Recorder
 from verify.notes.recording.writer import Writer
 from verify.notes.scope import Has, Holds, Scope
@@ -133,6 +133,7 @@ class Page:
         self._done.add(mention)
         if self._ignoring and mention.kind == "R":
             self._ignored, self._ignoring = mention.formula, False
+        problems.pose(self._writer, mention)
         self._recorder.derivatives.prepare(mention)
         for link in self._outline.links(mention):
             self._link(link, later)

@@ -156,6 +156,17 @@ class Definition:
         return self.head.key, self.parameters is not None, tuple(map(integer, self.head.indices))
 
 
+@dataclass(frozen=True)
+class Problem:
+    """min or max, as the page writes it."""
+
+    maximises: bool
+    unknowns: tuple[Atom, ...]
+    objective: s.Node
+    constraints: list[Premise]
+    place: Place
+
+
 class Scope:
     def __init__(self, conventions: Conventions, moving: frozenset[str] = frozenset()) -> None:
         self.conventions = conventions
@@ -190,6 +201,7 @@ class Scope:
         """The symbols in which something was differentiated or minimised, the latest last."""
         self.objectives: list[Atom] = []
         """The defined symbols that may be a cost or a Lagrangian, the likeliest first."""
+        self.problem: Problem | None = None
         self.unknowns: set[str] = set()
         """The symbols in which an objective is minimised, or whose derivative is set to zero."""
         self.singled: set[str] = set()

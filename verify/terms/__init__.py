@@ -36,6 +36,7 @@ from verify.terms.nodes import (
     as_term,
     canonical_size,
 )
+from verify.terms.program import Program
 from verify.terms.tree import Prop
 from verify.terms.walk import (
     Node,
@@ -81,6 +82,7 @@ __all__ = [
     "Outer",
     "Pi",
     "Pow",
+    "Program",
     "Prop",
     "Quality",
     "Reduce",

@@ -29,9 +29,6 @@ class Derivatives:
             for variable in variables_of(tree):
                 scope.variables.pop(variable.name, None)
                 scope.variables[variable.name] = variable
-            if problem := forms.optimised(tree):
-                scope.unknowns |= names(problem[0])
-                self.w.lifetimes.pose(set() if mention.is_relation else names(problem[0]))
             for node in walk(tree) if not is_zero(mention.trees[-1]) else ():
                 match operator_of(node):  # ∂K/∂θ makes K a function of θ.
                     case Operator(operand=(Atom(name),)) if not scope.definitions[name]:

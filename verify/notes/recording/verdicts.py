@@ -36,6 +36,16 @@ class Recorder:
             self._given(e)
         else:
             self._by_form(e)
+        if e.link.role in ("constraint", "given", "") and not any(map(forms.optimised, e.mention.trees)):
+            said = (
+                e.intent.declared.conditions
+                if e.intent.declared
+                else [e.link.condition]
+                if e.mention.kind == "R"
+                else []
+            )
+            for condition in said if kind != "definition" or e.link.role == "constraint" else ():
+                self.w.constrain(condition, e.mention)
         self.scope.seen |= names(*e.condition.trees) if kind not in ("range", "declaration") else set()
         if decision.effect == "mistake":
             self._loosen(self.scope.unfolded(e.condition.trees))

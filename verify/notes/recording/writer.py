@@ -27,6 +27,8 @@ class Writer:
         """The names that were known before the present sentence."""
         self.topics: frozenset[Topic] = frozenset()
         """What the heading speaks of. A property of that kind is the subject of the section, and ends with it."""
+        self.constraining = -1
+        """The sentence that posed the problem at hand, or gave its last constraint."""
         self.announced: list[Premise] = []
         """What theorems claim."""
 
@@ -71,6 +73,16 @@ class Writer:
 
     def assume(self, condition: Condition, mention: Mention, stated: bool, solves: str | None = None) -> None:
         self.add(self.premise(condition, mention, stated), solves)
+
+    def constrain(self, condition: Condition, mention: Mention) -> None:
+        """A relation on the unknowns that stands with a problem is one of its constraints."""
+        problem, scope = self.scope.problem, self.scope
+        beside = scope.sentence - self.constraining <= (mention.role == "constraint" or self.sentence.item)
+        if problem and beside and scope.mentioned(condition.trees) & {unknown.name for unknown in problem.unknowns}:
+            problem.constraints.append(
+                self.premise(condition, replace(mention, role="constraint", lifetimes=("page", "page")), True)
+            )
+            self.constraining = scope.sentence
 
     def add(self, premise: Premise, solves: str | None = None) -> None:
         premise.solves = solves
