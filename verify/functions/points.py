@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 from hypothesis import strategies as st
 
 from verify import terms as t
@@ -18,6 +18,7 @@ from verify.refuter import draws
 from verify.refuter.evaluator import Evaluator, Exhausted, Point, key
 from verify.refuter.numbers import Undefined
 from verify.refuter.sampler import Sampler
+from verify.terms.precision import workprec
 
 _LARGEST = 5
 _FUEL = 5_000_000
@@ -76,7 +77,7 @@ class Points:
         sizes = [int(self._fixed.get(key(v), size)) for v, size in zip(self._sampler.sizes, sizes, strict=True)]
         self._evaluator.fuel = _FUEL
         try:
-            with ctx.workprec(128):
+            with workprec(128):
                 point = self._sampler.sample(Random(seed), sizes, [_STYLES[style]])
                 if point is None or any(
                     np.shape(point[name]) != np.shape(value) for name, value in self._fixed.items()
@@ -92,7 +93,7 @@ class Points:
         """Evaluated exactly or in balls, then rounded; None where it is undefined."""
         self._evaluator.fuel = _FUEL
         try:
-            with ctx.workprec(128):
+            with workprec(128):
                 value = as_floats(self._evaluator.value(term, point))
         except (Undefined, Exhausted):
             return None

@@ -7,7 +7,7 @@ those routes must enclose, or equal, what the derived formula gives in exact or 
 from collections.abc import Callable
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from verify.derivations import formulas
 from verify.problems.dual_certificate import certify_dual
@@ -17,6 +17,7 @@ from verify.problems.kernels import Kernel
 from verify.problems.least_squares import LeastSquares
 from verify.problems.least_squares_optimum import NormalEquations
 from verify.problems.svm import SVC, SVR
+from verify.terms.precision import workprec
 
 _POINTS, _FEATURES = 6, 3
 _ROUNDS = 3
@@ -107,5 +108,5 @@ _CHECKS: dict[str, Callable[[np.random.Generator], bool]] = {
 def agreement_with_derivations(seed: int = 0) -> dict[str, bool]:
     """Each check's name, and whether it holds on a few random problems."""
     rng = np.random.default_rng(seed)
-    with ctx.workprec(256):
+    with workprec(256):
         return {name: all(check(rng) for _ in range(_ROUNDS)) for name, check in _CHECKS.items()}

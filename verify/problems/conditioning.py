@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from verify.problems.exact import from_flint, nearest, rational, to_flint
 from verify.problems.intervals import Array
 from verify.problems.least_squares import LeastSquares
+from verify.terms.precision import workprec
 
 
 def unit_hessian(problem: LeastSquares) -> tuple[Array, Array, Array]:
@@ -25,7 +26,7 @@ def unit_hessian(problem: LeastSquares) -> tuple[Array, Array, Array]:
 
 def condition(problem: LeastSquares, rank: int) -> float:
     """An estimate that holds beyond 1e16 too, since it starts from the exact Gram matrix."""
-    with ctx.workprec(320):
+    with workprec(320):
         if problem.wide:
             gram, floor = _unit_row_gram(problem)
         else:

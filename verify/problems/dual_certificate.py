@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from verify.findings import Certificate
 from verify.problems import inputs
@@ -13,6 +13,7 @@ from verify.problems.duality import Evaluation, box_excess, evaluate, evaluate_i
 from verify.problems.exact import balls
 from verify.problems.intervals import FAILED, ROUNDOFF, Array, Interval, Intervals
 from verify.problems.svm import SVM
+from verify.terms.precision import workprec
 
 KKT_TOLERANCE = 1e-2
 FEASIBILITY_TOLERANCE = 1e-6
@@ -130,7 +131,7 @@ def certify_dual(problem: SVM, alpha: Any, b: Any = 0.0, *, precise: bool | None
         vague = not expansion.rad.max() + ROUNDOFF * abs(b) <= _VAGUE * problem.unit
         precise = n <= (_BALLS_IF_VAGUE if vague else _ALWAYS_BALLS)
     if precise:
-        with ctx.workprec(_BITS):
+        with workprec(_BITS):
             K = problem.kernel.ball_gram(problem.X)
             at = evaluate_in_balls(problem, K, balls(problem.multipliers(alpha)), arb(b))
     else:

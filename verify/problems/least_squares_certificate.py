@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from verify.findings import Certificate
 from verify.problems import inputs
@@ -14,6 +14,7 @@ from verify.problems.exact import independent_columns, rational, rationals
 from verify.problems.intervals import FAILED, UNDERFLOW, Array, Interval, Intervals, enclose, roundings
 from verify.problems.least_squares import LeastSquares
 from verify.problems.least_squares_optimum import FEW_UNKNOWNS, NormalEquations
+from verify.terms.precision import workprec
 
 FIT_TOLERANCE = 1e-6
 
@@ -61,7 +62,7 @@ def certify_least_squares(problem: LeastSquares, w: Any, b: Any = 0.0) -> LeastS
     w, b = inputs.vector(w, problem.features, "w"), inputs.intercept(b, problem.intercept)
     finite = bool(np.isfinite(w).all() and math.isfinite(b))
     objective, gradient = problem.evaluate(rationals(w if finite else np.zeros_like(w)), rational(b if finite else 0.0))
-    with ctx.workprec(256):
+    with workprec(256):
         size = problem.squared_lengths[-1] or fmpq(1)
         error, rank, kappa = _bounded(problem, gradient, size) or _exact(problem, objective, size)
         if not finite:

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb_mat, fmpq, fmpq_mat
 
 from verify.problems.conditioning import condition
 from verify.problems.exact import fraction, from_flint, independent_columns, nearest, rational, rationals, to_flint
 from verify.problems.intervals import Array
 from verify.problems.least_squares import LeastSquares
+from verify.terms.precision import workprec
 
 # An exact solution has about 100 bits for each unknown. Beyond this many, balls are tried first.
 FEW_UNKNOWNS = 30
@@ -61,7 +62,7 @@ class NormalEquations:
         """`solve` in balls, where that is faster and they can tell that the matrix is regular."""
         if len(self.gram) <= FEW_UNKNOWNS or not self.columns:
             return None
-        with ctx.workprec(_BITS):
+        with workprec(_BITS):
             try:
                 return self.solve(arb_mat)
             except ZeroDivisionError:

@@ -20,6 +20,7 @@ from verify.problems.kernels import Kernel, weight_vector
 from verify.problems.quadratic_program import guesses
 from verify.problems.rounding import round_optimum
 from verify.problems.svm import SVC, SVM, SVR
+from verify.terms.precision import workprec
 
 GAP = 1e-6
 """The relative duality gap that the oracle must certify."""
@@ -190,7 +191,7 @@ def _precise_optimum(problem: SVM, guess: Array) -> SVMOptimum:
     constraints, cap = problem.constraints, _finite_caps(problem)
     # log₂ of C·max K in the problem's unit: how far the sum Kβ may cancel.
     stiffness = round(math.log2(cap.max()) + math.log2(problem.largest_kernel or 1.0) - math.log2(problem.unit))
-    with ctx.workprec(128 + 2 * (_AIM + abs(stiffness)) + 64):
+    with workprec(128 + 2 * (_AIM + abs(stiffness)) + 64):
         K = problem.kernel.ball_gram(problem.X)
         fine = arb(2) ** -(_AIM + max(stiffness, 0))
         demand = midpoints(balls(constraints.sign * constraints.target) - constraints.epsilon)

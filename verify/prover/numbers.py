@@ -6,6 +6,7 @@ import flint
 
 from verify import terms as t
 from verify.prover.polynomial import Atom, Poly, Rational, Sign
+from verify.terms.precision import workprec
 
 BITS = 2_048
 _FUNCTIONS: dict[str, Callable[[flint.arb], flint.arb]] = {
@@ -25,7 +26,7 @@ def numeric_sign(poly: Poly) -> Sign | None:
             return None
     if poly.guards:
         return None
-    with flint.ctx.workprec(BITS):
+    with workprec(BITS):
         ball = _ball(poly)
         return Sign.POSITIVE if ball > 0 else Sign.NEGATIVE if ball < 0 else None
 

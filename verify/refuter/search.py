@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
-from flint import ctx, fmpq
+from flint import fmpq
 
 from verify import terms as t
 from verify.refuter import draws
@@ -14,6 +14,7 @@ from verify.refuter.counterexample import Counterexample
 from verify.refuter.evaluator import Evaluator, Exhausted, Point, Truth, Value, entries, key, tensor
 from verify.refuter.numbers import Undefined
 from verify.refuter.sampler import Sampler, conjuncts
+from verify.terms.precision import workprec
 
 _PRECISION = 256
 _FUEL_FOR_A_POINT = 400_000
@@ -42,7 +43,7 @@ def search(claim: t.Claim, quick: bool = False, shrink: bool = True) -> Search:
     first one found.
     """
     tested = 0
-    with ctx.workprec(_PRECISION):
+    with workprec(_PRECISION):
         cases = list(_cases(claim.assumptions, claim.statement))
         cases += [
             (active, goal) for given, goal in cases if not quick and (active := tuple(map(_active, given))) != given
@@ -58,7 +59,7 @@ def search(claim: t.Claim, quick: bool = False, shrink: bool = True) -> Search:
 
 def stands(claim: t.Claim) -> bool:
     """Whether the claim holds at a few small points and fails at none: a cheap filter for guesses."""
-    with ctx.workprec(_PRECISION):
+    with workprec(_PRECISION):
         hunts = (_Hunt(*case) for case in _cases(claim.assumptions, claim.statement))
         tested = 0
         for hunt in hunts:
@@ -70,7 +71,7 @@ def stands(claim: t.Claim) -> bool:
 
 def satisfiable(assumptions: Iterable[t.Prop]) -> bool:
     """Whether a point was found that meets all the assumptions. False does not show that they contradict each other."""
-    with ctx.workprec(_PRECISION):
+    with workprec(_PRECISION):
         return _Hunt(tuple(assumptions), t.Or(())).run(_FUEL_FOR_ANY_POINT) is not None
 
 
