@@ -214,6 +214,23 @@ def test_a_failed_run_leaves_no_empty_report_and_keeps_the_last(mlverify, engine
     assert Path("old.xml").read_text() == "last time"
 
 
+def test_junit_replaces_its_own_report_and_no_other_xml(mlverify, engine):
+    engine(samples.notes("proved"))
+    Path("logo.svg").write_text(picture := '<?xml version="1.0"?>\n<svg/>')
+    assert mlverify("notes", "a.md", "--junit", "logo.svg")[0] == 2
+    assert Path("logo.svg").read_text() == picture
+    assert [mlverify("notes", "a.md", "--junit", "report")[0] for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(("arguments", "stream"), [("--version", "stdout"), ("--help", "stdout"), ("oops", "stderr")])
+def test_a_full_disk_exits_2(arguments, stream, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    command = [sys.executable, "-c", "import sys, verify.cli; sys.exit(verify.cli.main())", arguments]
+    with open("/dev/full", "w") as full:
+        assert subprocess.run(command, **{stream: full}).returncode == 2
+
+
 def test_findings_are_printed_though_their_file_cannot_be_written(mlverify, engine):
     def work(progress):
         Path("page.html").mkdir()

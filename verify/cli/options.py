@@ -2,9 +2,11 @@
 
 import argparse
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from verify.cli.streams import say
 from verify.errors import InputError
 
 MODELS = ("least-squares", "ridge", "svc", "svr")
@@ -24,6 +26,12 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
+
+    def print_help(self, file: Any = None) -> None:
+        try:
+            say(self.format_help(), file or sys.stdout)
+        except OSError as error:
+            raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
     def section(self, title: str) -> Callable[..., None]:
         """A function that adds an option under this title. An option that is not given is left out of the result."""

@@ -1,6 +1,7 @@
 """The files that a command writes: checked before the work starts, and never at the cost of the user's own."""
 
 import os
+import re
 from pathlib import Path
 
 from verify.cli.commands import Options, inputs_of
@@ -9,8 +10,8 @@ from verify.errors import InputError
 # An existing file is replaced only if its name, or its first bytes, show that it is of the kind being written.
 _KINDS = {
     "html": ((".html", ".htm"), b"<!DOCTYPE html>"),
-    "junit": ((".xml",), b"<?xml"),
-    "plot": ((".png", ".svg", ".pdf", ".jpg", ".jpeg"), b"\x89PNG"),
+    "junit": ((".xml",), rb"(<\?xml[^>]*>\s*)?<testsuites?\b"),
+    "plot": ((".png", ".svg", ".pdf", ".jpg", ".jpeg"), rb"\x89PNG"),
 }
 
 
@@ -42,8 +43,8 @@ def _check(kind: str, name: str, taken: dict[str, str], json: bool) -> None:
     elif path.is_file():
         suffixes, opening = _KINDS[kind]
         with path.open("r+b") as file:
-            start = file.read(len(opening))
-        if start not in (b"", opening) and path.resolve().suffix.lower() not in suffixes:
+            start = file.read(200)
+        if start and not re.match(opening, start) and path.resolve().suffix.lower() not in suffixes:
             raise InputError(f"it exists and is no {suffixes[0]} file, so it is left as it is")
 
 

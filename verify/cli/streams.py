@@ -41,12 +41,15 @@ def wants_colour() -> bool:
 
 
 def say(text: str, stream: TextIO) -> None:
-    """A reader that has gone, such as `head`, changes neither the work nor the exit code."""
+    """Neither a reader that has gone, such as `head`, nor a log that is full changes the work or the exit code."""
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        # Python would try the buffered text again as it exits, and then exit 120.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if stream is not sys.stderr and not isinstance(error, BrokenPipeError):
+            raise
 
 
 @contextmanager
