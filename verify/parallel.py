@@ -17,9 +17,10 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     An item may be worked on another machine, outside the main thread, and twice if its worker dies.
     So it carries its content and not a path, and `work` only returns a result.
     """
-    from joblib import Parallel, delayed
+    from joblib.parallel import Parallel, delayed, get_active_backend
 
-    yield from Parallel(return_as="generator")(delayed(work)(item) for item in items)
+    streams = get_active_backend()[0].supports_return_generator  # The multiprocessing backend does not.
+    yield from Parallel(return_as="generator" if streams else "list")(delayed(work)(item) for item in items)
 
 
 @contextmanager

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import linalg, optimize
+from scipy import linalg
 
 from solvers.least_squares import factors, loops
 from solvers.least_squares.design import EPSILON, Design, reciprocal_power_of_two
@@ -38,7 +37,7 @@ def solve(design: Design, Y: Array, *, all_digits: bool = False, stable: bool = 
 
     `all_digits` asks for the low parts to be right too. `stable` passes over the normal equations.
     """
-    Y, units, means, centred = _standardise_targets(design, Y)
+    Y, units, means, centred = standardise_targets(design, Y)
     moments, candidates = _factorise(design, centred, stable)
     factor = next(candidates)
     balanced = None
@@ -64,19 +63,7 @@ def refuse_overflow(coefficients: Array) -> None:
         raise ValueError("The coefficients overflow float64. Change the units of X or y.")
 
 
-def nonnegative_support(design: Design, y: Array) -> NDArray[np.bool_]:
-    """Which coefficients are not zero at the minimum over w ≥ 0, by Lawson and Hanson's active-set method."""
-    A, centred = design.matrix(), _standardise_targets(design, y[:, None])[3][:, 0]
-    if not design.penalty.any():
-        return optimize.nnls(A, centred, maxiter=30 * A.shape[1])[0] > 0
-    stacked = np.vstack([A, np.diag(np.sqrt(design.penalty))])
-    w = optimize.nnls(stacked, np.append(centred, np.zeros(len(A.T))), maxiter=30 * A.shape[1])[0]
-    # A column far smaller than its penalty is lost to rounding there. It moves no other, so its gradient decides.
-    faint = np.abs(A).max(axis=0) < 1e-8 * np.sqrt(design.penalty)
-    return np.where(faint, (centred - A @ w) @ A > 0, w > 0)
-
-
-def _standardise_targets(design: Design, Y: Array) -> tuple[Array, Array, Array, Array]:
+def standardise_targets(design: Design, Y: Array) -> tuple[Array, Array, Array, Array]:
     """The scaled targets as rows, their units and means, and the columns √s(y − mean)."""
     units = reciprocal_power_of_two(np.maximum(Y.max(axis=0), -Y.min(axis=0)))
     Y = Y * units

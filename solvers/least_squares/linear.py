@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import assert_all_finite, check_array, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from solvers.least_squares import dense, sparse
+from solvers.least_squares import dense, nonnegative, sparse
 from solvers.least_squares.design import Design
 from solvers.least_squares.loops import Array
 
@@ -97,14 +97,7 @@ class _LinearModel(LeastSquaresRegressor):
         if not self.positive:
             solution = dense.solve(design(), Y, stable=stable)
             return solution.coefficients[:, 0], solution, []
-        coefficients = np.zeros((Y.shape[1], X.shape[1] + 1))
-        for row, y in zip(coefficients, Y.T, strict=True):
-            support = dense.nonnegative_support(design(), y)
-            # A coefficient that only rounding made positive turns negative once it is accurate, and leaves the support.
-            while ((fit := dense.solve(design(support), y[:, None], stable=stable).coefficients[0, 0])[:-1] < 0).any():
-                support[support] = fit[:-1] >= 0
-            row[np.append(support, True)] = fit
-        return coefficients, None, []
+        return np.array([nonnegative.solve(design, y, stable) for y in Y.T]), None, []
 
 
 class LinearRegression(_LinearModel):

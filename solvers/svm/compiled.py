@@ -1,23 +1,42 @@
 """Compilation with numba: cached on disk, free of the GIL, and announced when it happens."""
 
+import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import intrinsic
+
+
+@cache
+def _package_digest() -> bytes:
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files if file.is_file())).digest()
+
+
+class _PackageCache(caching.FunctionCache):
+    """Compiled code holds its callees and constants from other files, and numba watches only the function's own."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp(), _package_digest()
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use. Arithmetic stays IEEE: double-double sums and infinite bounds rely on it."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return numba.jit(cache=True, **options)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.
-        return numba.jit(**options)(function)
+    dispatcher = numba.jit(**options)(function)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache folder is writable.
+        dispatcher._cache = _PackageCache(function)
+    return dispatcher
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

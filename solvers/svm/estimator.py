@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from solvers.svm import inputs
+from solvers.svm.compiled import read_only
 from solvers.svm.decomposition import Settings
 from solvers.svm.dual import Measures
 from solvers.svm.gram import Gram
@@ -103,16 +104,16 @@ class FittedMachine(KernelMachine):
             gram.kernel, np.searchsorted(support, bounds), coefficients[None, :, support], intercepts[None]
         )
         self._model: Model = Model(training, support, expansion)
-        self.shape_fit_: tuple[int, ...] = (len(training.X),) if isinstance(training.X, list) else training.X.shape
+        self.shape_fit_: tuple[int, ...] = getattr(training.X, "shape", None) or (len(training.X),)
         self.support_: np.ndarray = self._model.support.astype(np.int32)
         self.support_vectors_ = self._model.vectors
-        self.dual_coef_ = sign * expansion.coefficients[0].real
+        self.dual_coef_ = read_only(sign * expansion.coefficients[0].real)
         self.gamma_ = self._gamma = gram.kernel.gamma
         self._coef = None
         if gram.kernel.name == "linear":
             coef, intercepts = self._model.linear_form()
             self._coef = sign * coef
-        self.intercept_ = sign * intercepts
+        self.intercept_ = read_only(sign * intercepts)
         self._keep_measures(columns, _semidefinite(gram))
 
     def _keep_measures(self, measures: Measures, semidefinite: bool) -> None:
@@ -135,11 +136,11 @@ class FittedMachine(KernelMachine):
 
     @property
     def coef_(self) -> np.ndarray:
-        """w, for the linear kernel."""
+        """w, for the linear kernel. It cannot be edited, since predictions come from a more precise form."""
         check_is_fitted(self)
         if self._coef is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
-        return self._coef
+        return read_only(self._coef)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

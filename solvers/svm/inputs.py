@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -66,14 +66,20 @@ def check_parameters(estimator: Any, parameters: Mapping[str, Any]) -> None:
             raise ValueError(f"The {name!r} parameter of {owner} must be {_RULES[name][1]}. Got {value!r} instead.")
 
 
-def _objects(estimator: Any, X: Any) -> bool:
-    """Whether X is a sequence of things, such as strings, that only the user's kernel function understands."""
-    if not callable(estimator.kernel) or sparse.issparse(X):
-        return False
-    try:
-        return np.ndim(X) != 2 or np.asarray(X).dtype.kind not in "biuf"
-    except ValueError:  # Items of unequal length.
-        return True
+def count_rows(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def _untouched(estimator: Any, X: Any, reset: bool) -> Any:
+    """Only the user's kernel function knows what X may hold. Of a table, the columns are counted and named."""
+    if len(getattr(X, "shape", ())) == 2:
+        validate_data(estimator, X, skip_check_array=True, reset=reset)
+    elif reset:
+        for stale in ("n_features_in_", "feature_names_in_"):
+            vars(estimator).pop(stale, None)
+    if not count_rows(X):
+        raise ValueError("X has 0 samples, and at least 1 is needed.")
+    return X
 
 
 def _as_csr(estimator: Any, X: Any) -> Any:
@@ -86,11 +92,12 @@ def _as_csr(estimator: Any, X: Any) -> Any:
     return X
 
 
-def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-    if _objects(estimator, X):
+def training_data(estimator: Any, X: Any, y: Any, multi_output: bool = False) -> tuple[Any, np.ndarray]:
+    if callable(estimator.kernel):
+        y = validate_data(estimator, y=y, multi_output=multi_output)
         check_consistent_length(X, y)
-        return list(np.asarray(X) if hasattr(X, "columns") else X), column_or_1d(validate_data(estimator, y=y))
-    X, y = validate_data(estimator, X, y, dtype=np.float64, order="C", accept_sparse="csr")
+        return _untouched(estimator, X, reset=True), y
+    X, y = validate_data(estimator, X, y, dtype=np.float64, order="C", accept_sparse="csr", multi_output=multi_output)
     if _one_of(estimator.kernel, "precomputed") and X.shape[0] != X.shape[1]:
         raise ValueError(f"A precomputed kernel must be a square matrix. Got {X.shape[0]} × {X.shape[1]}.")
     return _as_csr(estimator, X), y
@@ -98,9 +105,9 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
 
 def new_data(estimator: Any, X: Any) -> Any:
     """Rows to predict. They keep their type, since a float64 copy of them all might not fit."""
-    if _objects(estimator, X):
-        return list(np.asarray(X) if hasattr(X, "columns") else X)
-    kept = [np.float64, np.float32, np.uint8] if isinstance(estimator.kernel, str) else np.float64
+    if callable(estimator.kernel):
+        return _untouched(estimator, X, reset=False)
+    kept = [np.float64, np.float32, np.uint8]
     return _as_csr(estimator, validate_data(estimator, X, dtype=kept, accept_sparse="csr", reset=False))
 
 
@@ -112,7 +119,7 @@ def sample_weights(weights: Any, count: int) -> np.ndarray:
     if weights.shape != (count,):
         raise ValueError(f"sample_weight must hold one number for each of the {count} rows. Got shape {weights.shape}.")
     if weights.min() < 0:
-        raise ValueError("Negative values in sample_weight have no meaning for an SVM.")
+        raise ValueError("Negative values in sample_weight have no meaning for this estimator.")
     if not weights.any():
         raise ValueError("Every sample weight is zero, so there is nothing to fit.")
     return weights
@@ -128,9 +135,12 @@ def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
-def class_weights(class_weight: Any, classes: np.ndarray, y: np.ndarray) -> np.ndarray:
+def class_weights(class_weight: Any, classes: np.ndarray, y: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """`totals` has the sample weight of each class, which "balanced" evens out as it would repeated rows."""
     if class_weight is None:
         return np.ones(len(classes))
+    if class_weight == "balanced":
+        return np.divide(totals.sum() / np.count_nonzero(totals), totals, out=np.zeros(len(totals)), where=totals > 0)
     weights = compute_class_weight(class_weight, classes=classes, y=y)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError(f"Each class weight must be a finite number, 0 or more. Got {class_weight!r}.")

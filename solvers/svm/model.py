@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
 from solvers.svm import extended
 from solvers.svm.gram import spans
+from solvers.svm.inputs import count_rows
 from solvers.svm.kernels import Kernel
 from solvers.svm.pairs import Expansion, pair_number
 from solvers.svm.points import Frame, Matrix, Points
@@ -19,15 +21,13 @@ _ASYMMETRY = 1e-5
 """What a kernel matrix made in float32 may show, as a share of its largest entry."""
 
 
-def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
-    """Rows of a matrix, or items of a list: a callable kernel may work on strings or graphs."""
-    if isinstance(X, list):
-        return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
-    return X[rows]
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    """Rows of a matrix or a frame, or items of a list: a callable kernel may work on strings or graphs."""
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)
 
 
-def call_kernel(function: Callable[[Any, Any], Any], left: Any, right: Any, shape: tuple[int, int]) -> np.ndarray:
-    values = function(left, right)
+def call_kernel(function: Callable[[Any, Any], Any], left: Any, right: Any) -> np.ndarray:
+    values, shape = function(left, right), (count_rows(left), count_rows(right))
     values = np.ascontiguousarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float64)
     if values.shape != shape:
         raise ValueError(f"The kernel function must return a matrix of shape {shape}, not {values.shape}.")
@@ -66,9 +66,7 @@ class Training:
     def of(cls, X: Any, rows: np.ndarray, kernel: Any, budget: float) -> "Training":
         """`kernel` is a name or a function."""
         if callable(kernel):
-            points = take_rows(X, rows)
-            matrix = call_kernel(kernel, points, points, (len(rows), len(rows)))
-            return cls(X, rows, _given_source(matrix, np.arange(len(rows))), function=kernel)
+            return cls(X, rows, _given_source(call_kernel(kernel, X, X), rows), function=kernel)
         if kernel == "precomputed":
             return cls(X, rows, _given_source(X, rows))
         frame, points = Frame.fitted(X, rows, Kernel(kernel), budget)
@@ -82,6 +80,7 @@ class Model:
         """`support` holds positions in the training set, and `expansion` their coefficients."""
         self.expansion, self.frame, self._function = expansion, training.frame, training.function
         self.support = training.rows[support]
+        self._X = training.X if self._function else None
         given = self.frame is None and self._function is None
         self.vectors = np.empty((0, 0)) if given else take_rows(training.X, self.support)
         self.weights: Matrix = None
@@ -111,7 +110,9 @@ class Model:
 
     def decide(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """`reduce` of the rows × pairs decision values."""
-        count, pairs = len(X) if isinstance(X, list) else X.shape[0], self.expansion.intercepts.size
+        if self._function is not None:
+            X = call_kernel(self._function, X, self._X)
+        count, pairs = X.shape[0], self.expansion.intercepts.size
         features = 1 if self.frame is None else len(self.frame.varying) + 1
         width = max(pairs, features if self.frame is not None and self.frame.dense else len(self.support), 1)
         batch = int(np.clip(2**21 // width, 16, 640 if self.weights is None else 8192))
@@ -119,23 +120,20 @@ class Model:
 
         def finish(span: slice) -> np.ndarray:
             with np.errstate(over="ignore", invalid="ignore"):
-                decisions = self._batch(take_rows(X, span))
+                decisions = self._batch(X[span])
             if not np.isfinite(decisions).all():
                 raise ValueError("The decision values of these rows overflow float64. Scale them as in training.")
             return reduce(decisions)
 
-        # The user's function may not be safe in threads.
-        with workers_for(0 if self._function else count * terms * (features + 8)) as workers:
+        with workers_for(count * terms * (features + 8)) as workers:
             return np.concatenate(workers.map(finish, spans(count, batch)))
 
     def _batch(self, X: Any) -> np.ndarray:
-        rows, columns = np.arange(len(X) if isinstance(X, list) else X.shape[0]), np.arange(len(self.support))
+        rows, columns = np.arange(X.shape[0]), np.arange(len(self.support))
         source: Source
         if not len(columns):
             return np.repeat(self.expansion.intercepts, len(rows), axis=0)
-        if self._function is not None:
-            source = Stored(call_kernel(self._function, X, self.vectors, (len(rows), len(columns))), np.inf)
-        elif self.frame is None:
+        if self.frame is None:
             source = Stored(np.ascontiguousarray(X[:, self.support], dtype=np.float64), np.inf)
         else:
             points = self.frame.place(X.astype(float) if sparse.issparse(X) else np.ascontiguousarray(X, float), rows)

@@ -1,18 +1,21 @@
 """The cross-validated search for C and gamma."""
 
+import inspect
 import time
 import warnings
 from collections.abc import Callable, Iterable
-from itertools import product
+from itertools import chain, product
 from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from scipy.stats import rankdata
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, check_cv
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,7 +23,7 @@ from solvers.svm import inputs
 from solvers.svm.estimator import KernelMachine
 from solvers.svm.grid import Fold, Grid, Outcome, Path
 from solvers.svm.kernels import Kernel
-from solvers.svm.model import take_rows
+from solvers.svm.model import call_kernel, take_rows
 from solvers.svm.pairs import class_scores, votes
 from solvers.svm.svc import SVC
 
@@ -142,13 +145,22 @@ class SVCCV(ClassifierMixin, KernelMachine):
             self._refit(given, y, sample_weight)
         return self
 
+    def get_metadata_routing(self) -> Any:
+        """Ask for `groups` if the splitter does, unless the user has said otherwise."""
+        request = super().get_metadata_routing()
+        if request.fit.requests.get("groups") is None:
+            wanted = get_routing_for_object(self.cv).consumes("split", ["groups"])
+            request.fit.add_request(param="groups", alias=bool(wanted))
+        return request
+
     def _search_apart(
         self, X: Any, y: np.ndarray, sample_weight: Any, splits: list[Any], Cs: list[Any], gammas: list[Any]
     ) -> dict[str, Any]:
         """`cv_results_`, from a whole `SVC` for each cell and fold."""
         search = GridSearchCV(self._svc(), {"C": Cs, "gamma": gammas}, scoring=self.scoring, cv=splits, refit=False)
         search.set_params(n_jobs=self.n_jobs, error_score=np.nan if np.inf in Cs else "raise")
-        search.fit(X, y, **_weighted(sample_weight))
+        with config_context(enable_metadata_routing=False):
+            search.fit(X, y, **_weighted(sample_weight))
         if search.multimetric_:
             raise ValueError("SVCCV takes one metric, but the scorer returned several.")
         return dict(search.cv_results_)
@@ -157,7 +169,24 @@ class SVCCV(ClassifierMixin, KernelMachine):
         self, X: Any, y: np.ndarray, sample_weight: Any, splits: list[Any], Cs: list[Any], gammas: list[Any]
     ) -> dict[str, Any]:
         """`cv_results_`, from paths along C on one shared matrix."""
-        scorer, weights = self._scorer(), inputs.sample_weights(sample_weight, len(y))
+        weights = inputs.sample_weights(sample_weight, len(y))
+        weighed = sample_weight is not None and self._scorer_takes_weights()
+        if not callable(self.kernel):
+            return _tabulate(Cs, gammas, *self._scores(X, y, weights, weighed, splits, Cs, gammas))
+        columns, outcomes = [], []
+        for train, test in splits:
+            rows, split = np.append(train, test), np.split(np.arange(len(train) + len(test)), [len(train)])
+            matrix = _fold_matrix(self.kernel, take_rows(X, train), take_rows(X, test))
+            scores, reached = self._scores(matrix, y[rows], weights[rows], weighed, [split], Cs, gammas)
+            columns.append(scores)
+            outcomes.append(reached)
+        return _tabulate(Cs, gammas, np.hstack(columns), list(chain(*zip(*outcomes, strict=True))))
+
+    def _scores(
+        self, X: Any, y: np.ndarray, weights: np.ndarray, weighed: bool, splits: list[Any], Cs: Any, gammas: Any
+    ) -> tuple[np.ndarray, list[Outcome]]:
+        """Cells × splits, and the outcome of each gamma on each split. `weighed` passes weights to the scorer."""
+        scorer, kernel = self._scorer(), "precomputed" if callable(self.kernel) else self.kernel
         classes, codes = np.unique(y, return_inverse=True)
         order = np.argsort(codes, kind="stable")
         counts = [np.bincount(train, minlength=len(y)) for train, _ in splits]
@@ -171,7 +200,7 @@ class SVCCV(ClassifierMixin, KernelMachine):
             for fold, count in zip(folds, counts, strict=True)
         ]
         costs, cost_of = np.unique(np.array(Cs, float), return_inverse=True)
-        grid = Grid(X, order, self.kernel, costs, self._settings(), self.break_ties, bool(scorer), bool(self.verbose))
+        grid = Grid(X, order, kernel, costs, self._settings(), self.break_ties, bool(scorer), bool(self.verbose))
         outcomes = self._run(grid, paths)
 
         scores = np.empty((len(costs), len(paths)))
@@ -181,15 +210,22 @@ class SVCCV(ClassifierMixin, KernelMachine):
             if scorer is None:
                 scores[:, k] = np.average(answers == codes[test, None], axis=0, weights=weights[test])
             else:
-                extra = _weighted(None if sample_weight is None else weights[test])
+                extra = _weighted(weights[test] if weighed else None)
                 models = (
                     SVCCVFold(each, classes[path.fold.classes], self.break_ties) for each in answers.swapaxes(0, 1)
                 )
                 scores[:, k] = [scorer(model, take_rows(X, test), y[test], **extra) for model in models]
             if outcome.inseparable:
                 scores[-1, k] = np.nan
-        _warn(outcomes)
-        return _tabulate(Cs, gammas, scores[cost_of].reshape(-1, len(splits)), outcomes)
+        return scores[cost_of].reshape(-1, len(splits)), outcomes
+
+    def _scorer_takes_weights(self) -> bool:
+        scorer = get_scorer(self.scoring or "accuracy")
+        parameters = inspect.signature(scorer._score_func if isinstance(scorer, _MADE_SCORER) else scorer).parameters
+        takes = "sample_weight" in parameters
+        if not takes:
+            warnings.warn(f"The scoring {scorer} does not support sample_weight, so scores ignore it.", stacklevel=3)
+        return takes
 
     def _scorer(self) -> Any:
         """None stands for accuracy, which needs no decision values to be kept."""
@@ -224,7 +260,8 @@ class SVCCV(ClassifierMixin, KernelMachine):
         weights: np.ndarray,
     ) -> Fold:
         seen, class_weight = np.unique(codes[train]), np.zeros(len(classes))
-        class_weight[seen] = inputs.class_weights(self.class_weight, classes[seen], y[train])
+        totals = np.bincount(codes, weights)[seen]
+        class_weight[seen] = inputs.class_weights(self.class_weight, classes[seen], y[train], totals)
         weights = (weights * class_weight[codes])[order]
         try:
             rows, present, bounds = inputs.by_class(codes[order], weights)
@@ -264,7 +301,15 @@ class SVCCV(ClassifierMixin, KernelMachine):
         """The metric that the search used."""
         _refits(self)
         check_is_fitted(self, "best_estimator_")
+        if sample_weight is not None and not self._scorer_takes_weights():
+            sample_weight = None
         return float(get_scorer(self.scoring or "accuracy")(self.best_estimator_, X, y, **_weighted(sample_weight)))
+
+
+def _fold_matrix(function: Callable[[Any, Any], Any], train: Any, test: Any) -> np.ndarray:
+    """The kernel on a fold's training rows and then its test rows, from the two calls that an `SVC` would make."""
+    own, cross = call_kernel(function, train, train), call_kernel(function, test, train)
+    return np.block([[own, cross.T], [cross, np.zeros((len(cross), len(cross)))]])
 
 
 def _weighted(sample_weight: Any) -> dict[str, Any]:
@@ -273,6 +318,7 @@ def _weighted(sample_weight: Any) -> dict[str, Any]:
 
 def _tabulate(Cs: list[Any], gammas: list[Any], scores: np.ndarray, outcomes: list[Outcome]) -> dict[str, Any]:
     """`scores` has a row for each cell, with gamma varying fastest, and a column for each split."""
+    _warn(outcomes)
     cells = [{"C": C, "gamma": gamma} for C, gamma in product(Cs, gammas)]
     results: dict[str, Any] = {}
     for name in ("fit_time", "score_time"):
@@ -294,7 +340,7 @@ def _tabulate(Cs: list[Any], gammas: list[Any], scores: np.ndarray, outcomes: li
 def _warn(outcomes: list[Outcome]) -> None:
     if any(outcome.inseparable for outcome in outcomes):
         message = "Some folds are not separable, so their cells with C=inf have no score."
-        warnings.warn(message, FitFailedWarning, stacklevel=4)
+        warnings.warn(message, FitFailedWarning, stacklevel=5)
     warning = next((outcome.warning for outcome in outcomes if outcome.warning), None)
     if warning:
-        warnings.warn(warning, stacklevel=4)
+        warnings.warn(warning, stacklevel=5)

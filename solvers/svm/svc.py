@@ -99,7 +99,7 @@ class SVC(ClassifierMixin, FittedMachine):
         X, y = inputs.training_data(self, X, y)
         weights = inputs.sample_weights(sample_weight, len(y))
         classes, codes = inputs.encode_classes(y)
-        class_weight = inputs.class_weights(self.class_weight, classes, y)
+        class_weight = inputs.class_weights(self.class_weight, classes, y, np.bincount(codes, weights))
         rows, present, bounds = inputs.by_class(codes, weights * class_weight[codes])
         costs = float(self.C) * (weights * class_weight[codes])[rows]
         start = self._previous(len(present) - 1, rows, len(y))

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 
 from tests.zoo.parts import SMO
 from verify import InputError, audit_solver
@@ -81,3 +82,9 @@ def test_more_processes_find_what_one_finds(inverse):
     with workers(jobs=2):
         assert audit(inverse) == serial
         assert list(spread(audit, [inverse])) == [serial]
+
+
+def test_a_backend_that_cannot_stream_its_results_audits_too():
+    serial = audit_solver("numpy.linalg:lstsq", effort=0.05)
+    with parallel_config(backend="multiprocessing", n_jobs=2):
+        assert audit_solver("numpy.linalg:lstsq", effort=0.05) == serial

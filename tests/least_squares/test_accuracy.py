@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from flint import fmpq, fmpq_mat
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import PolynomialFeatures
 
@@ -236,3 +236,26 @@ def test_positive_ridge_keeps_columns_far_smaller_than_the_penalty(scale):
     X = np.random.default_rng(0).normal(size=(30, 4))
     y, X = X @ [-1, 2, 3, 1], X * [scale, scale, 1, scale]
     assert_allclose(Ridge(positive=True).fit(X, y).coef_, [0, *exact(X[:, 1:], y, alpha=1)[0]], rtol=1e-14)
+
+
+def gives_up(A, y, maxiter):
+    raise RuntimeError("Maximum number of iterations reached.")
+
+
+@pytest.mark.parametrize(
+    "nnls",
+    [optimize.nnls, gives_up, lambda A, y, maxiter: (np.zeros(len(A.T)), 0), lambda A, y, maxiter: (A[0], 0)],
+    ids=["as installed", "raises", "zeros", "anything"],
+)
+def test_positive_fits_are_optimal_whatever_scipy_returns(nnls, monkeypatch):
+    monkeypatch.setattr(optimize, "nnls", nnls)
+    model = LinearRegression(positive=True, fit_intercept=False).fit([[1, 1, -1, 3, 1], [1, 2, -2, 1, 0]], [0, 2])
+    assert_allclose(model.coef_, [0, 0.8, 0, 0, 0])
+    for seed in range(60):
+        rng, alpha = np.random.default_rng(seed), [0, 0, 0.5][seed % 3]
+        X = rng.integers(-3, 4, rng.integers(2, 9, 2)).astype(float)
+        y, weights = rng.integers(-3, 4, len(X)), rng.integers(1, 4, len(X))
+        model = Ridge(alpha, positive=True, fit_intercept=bool(seed % 2)).fit(X, y, weights)
+        slopes = (weights * (y - model.predict(X))) @ X - alpha * model.coef_
+        assert model.coef_.min() >= 0
+        assert max(slopes.max(), np.abs(slopes * model.coef_).max()) <= 1e-10

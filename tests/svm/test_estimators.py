@@ -66,11 +66,24 @@ def test_every_parameter_of_scikit_learn_is_taken(ours, theirs):
     assert set(ours().get_params()) - set(theirs().get_params()) == {"warm_start"}
 
 
-@pytest.mark.parametrize("weights", [None, WEIGHTS + 1])
-def test_balanced_class_weights_agree_with_libsvm(weights):
+def test_balanced_class_weights_agree_with_libsvm():
     y = np.minimum(LABELS[4], 2)
-    model, peer = (kind(class_weight="balanced", gamma=0.1, tol=1e-7).fit(X, y, weights) for kind in (SVC, svm.SVC))
+    model, peer = (kind(class_weight="balanced", gamma=0.1, tol=1e-7).fit(X, y) for kind in (SVC, svm.SVC))
     assert_same_attributes(model, peer)
+
+
+def test_balanced_class_weights_count_sample_weights_as_repeated_rows():
+    x, model = np.arange(4.0)[:, None], SVC(kernel="linear", class_weight="balanced")
+    assert_allclose(model.fit(x, [-1, 1, -1, 1], [5, 1, 4, 1]).decision_function(x), [-1, -1 / 3, 1 / 3, 1])
+    weights = WEIGHTS * (LABELS[4] != 2)
+    repeated = model.fit(X.repeat(weights, axis=0), LABELS[4].repeat(weights)).decision_function(NEW)
+    assert_allclose(model.fit(X, LABELS[4], weights).decision_function(NEW), repeated, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["coef_", "dual_coef_", "intercept_"])
+def test_an_edit_that_predictions_would_ignore_is_refused(name):
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(SVC(kernel="linear").fit(X, LABELS[2]), name)[0] = 0
 
 
 @pytest.mark.parametrize(("kind", "y"), ALL[:2])
@@ -110,6 +123,30 @@ def test_precomputed_and_callable_kernels(kind, y):
     expected = values(kind(gamma=1 / 8).fit(X, y), NEW)
     assert_allclose(values(kind(kernel="precomputed").fit(rbf_kernel(X), y), rbf_kernel(NEW, X)), expected, atol=1e-8)
     assert_allclose(values(kind(kernel=rbf_kernel).fit(X, y), NEW), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(("kind", "y"), ALL[:2])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: X.astype(int),
+        lambda X: X > 0,
+        lambda X: pd.DataFrame(X, columns=list("abcdefgh")).assign(word="w"),
+        lambda X: np.where(X > 1, np.nan, X),
+        sparse.coo_matrix,
+        np.ndarray.tolist,
+    ],
+)
+def test_a_kernel_function_gets_the_very_objects_that_were_passed(kind, y, convert):
+    train, new, calls = convert(X), convert(NEW), []
+
+    def kernel(left, right):
+        calls.append((id(left), id(right)))
+        return rbf_kernel(X if left is train else NEW, X)
+
+    expected = values(kind(gamma=1 / 8).fit(X, y, WEIGHTS), NEW)
+    assert_allclose(values(kind(kernel=kernel).fit(train, y, WEIGHTS), new), expected, atol=1e-8)
+    assert calls == [(id(train), id(train)), (id(new), id(train))]
 
 
 def test_a_kernel_on_strings():

@@ -66,3 +66,15 @@ def test_compiling_is_announced_once_even_from_a_read_only_folder(tmp_path, home
     for notices in (1, 0) if home_is_writable else (1,):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
         assert (done.stdout, done.stderr.count("compiling")) == ("(3+0j)\n", notices), done.stderr
+
+
+def test_a_change_to_one_file_reaches_its_compiled_callers_in_others(tmp_path):
+    shutil.copytree(Path(solvers.__file__).parent, tmp_path / "solvers", ignore=shutil.ignore_patterns("__pycache__"))
+    header = "from solvers.svm.compiled import compiled\n"
+    caller = "from solvers.callee import inner\n@compiled\ndef outer(): return inner()"
+    (tmp_path / "solvers/caller.py").write_text(header + caller)
+    command = [sys.executable, "-B", "-c", "from solvers.caller import outer; print(outer())"]
+    for value in (1, 2):
+        (tmp_path / "solvers/callee.py").write_text(f"{header}@compiled\ndef inner(): return {value}")
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        assert done.stdout == f"{value}\n", done.stderr

@@ -4,10 +4,12 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import svm
+from sklearn import config_context, svm
 from sklearn.datasets import load_digits, make_classification
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
+from sklearn.metrics import make_scorer
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit, cross_val_score
 
 from solvers import SVC, SVCCV
 
@@ -105,8 +107,43 @@ def test_unconverged_cells_are_reported():
     assert not hasattr(search, "predict")
 
 
-def test_splitting_among_processes():
-    assert_same_search(SVCCV(CS, GAMMAS, n_jobs=2).fit(X, Y), SVCCV(CS, GAMMAS).fit(X, Y))
+def test_a_scorer_that_takes_no_weights_scores_without_them():
+    options = {"cv": 3, "scoring": make_scorer(lambda truth, guess: np.mean(truth == guess))}
+    weights, ours = 1.0 + np.arange(150) % 3, SVCCV(CS, [0.5], **options)
+    with pytest.warns(UserWarning, match="does not support sample_weight"):
+        assert ours.fit(X, Y, weights).score(X, Y, weights) == ours.score(X, Y)
+    cells = [SVC(C=C, gamma=0.5) for C in CS]
+    expected = [cross_val_score(cell, X, Y, params={"sample_weight": weights}, **options).mean() for cell in cells]
+    assert_allclose(ours.cv_results_["mean_test_score"], expected)
+
+
+def test_balanced_class_weights_follow_each_folds_sample_weights():
+    weights, model = np.where(Y == 0, 9.0, 1.0), SVC(class_weight="balanced")
+    theirs = GridSearchCV(model, {"C": CS, "gamma": [0.5]}, cv=3).fit(X, Y, sample_weight=weights)
+    assert_same_search(SVCCV(CS, [0.5], cv=3, class_weight="balanced").fit(X, Y, weights), theirs)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("inner", [GroupKFold(2), 2], ids=["by groups", "without them"])
+def test_groups_are_routed_to_a_splitter_that_wants_them(inner):
+    nested = {"cv": GroupKFold(3), "params": {"groups": np.arange(150) // 7}, "error_score": "raise"}
+    with config_context(enable_metadata_routing=True):
+        theirs = cross_val_score(GridSearchCV(SVC(), {"C": CS, "gamma": [0.5]}, cv=inner), X, Y, **nested)
+        assert_allclose(cross_val_score(SVCCV(CS, [0.5], cv=inner), X, Y, **nested), theirs)
+
+
+def test_a_kernel_function_learns_from_the_training_fold_alone():
+    def kernel(left, right):
+        return rbf_kernel(left, right, gamma=(len(right) / 150) ** 4)
+
+    theirs = GridSearchCV(svm.SVC(kernel=kernel, tol=1e-7), {"C": CS, "gamma": ["scale"]}, cv=3).fit(X, Y)
+    assert_same_search(SVCCV(CS, cv=3, kernel=kernel).fit(X, Y), theirs)
+
+
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_splitting_among_processes(backend):
+    with joblib.parallel_config(backend=backend):
+        assert_same_search(SVCCV(CS, GAMMAS, n_jobs=2).fit(X, Y), SVCCV(CS, GAMMAS).fit(X, Y))
 
 
 def test_splitting_through_dask():
