@@ -1,17 +1,36 @@
-"""Least squares and support vector machines, as scikit-learn estimators. Each is imported when first used."""
+"""Least squares, SVMs and other kernel methods, as scikit-learn estimators. Each is imported when first used."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from solvers.kernel_methods.logistic import KernelLogisticRegression
+    from solvers.kernel_methods.pca import KernelPCA
+    from solvers.kernel_methods.perceptron import KernelPerceptron
+    from solvers.kernel_methods.ridge import KernelRidge
     from solvers.least_squares import LinearRegression, PolynomialRegression, Ridge
     from solvers.svm.search import SVCCV
     from solvers.svm.svc import SVC
     from solvers.svm.svr import SVR
 
-__all__ = ["SVC", "SVCCV", "SVR", "LinearRegression", "PolynomialRegression", "Ridge"]
+__all__ = [
+    "SVC",
+    "SVCCV",
+    "SVR",
+    "KernelLogisticRegression",
+    "KernelPCA",
+    "KernelPerceptron",
+    "KernelRidge",
+    "LinearRegression",
+    "PolynomialRegression",
+    "Ridge",
+]
 
 _HOMES = {
+    "KernelLogisticRegression": "solvers.kernel_methods.logistic",
+    "KernelPCA": "solvers.kernel_methods.pca",
+    "KernelPerceptron": "solvers.kernel_methods.perceptron",
+    "KernelRidge": "solvers.kernel_methods.ridge",
     "LinearRegression": "solvers.least_squares",
     "PolynomialRegression": "solvers.least_squares",
     "Ridge": "solvers.least_squares",

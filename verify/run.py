@@ -14,6 +14,7 @@ from sklearn.preprocessing import scale
 from verify import derivations
 from verify.audit import audit_solver, check_formulas, installed
 from verify.findings import FileReport, NotesReport, Progress, RunReport
+from verify.kernel_forms import check_primal_form
 from verify.notes import check_notes
 from verify.parallel import spread
 
@@ -29,6 +30,7 @@ def run(seed: int = 0, progress: Progress | None = None) -> RunReport:
             f"Auditing {solver.label}": partial(audit_solver, solver, data=data, seed=seed, effort=_EFFORT)
             for solver, data in _trials()
         },
+        **{f"Auditing {target}": partial(check_primal_form, target, method, seed) for target, method in _forms()},
         "Testing the proved formulas": partial(check_formulas, seed=seed),
     }
     finished, reports = spread(operator.call, parts.values()), []
@@ -51,6 +53,11 @@ def _pages() -> list[Path]:
 
 def _short(path: str) -> str:
     return os.path.relpath(path) if Path(path).is_relative_to(Path.cwd()) else path
+
+
+def _forms() -> list[tuple[str, str]]:
+    """The bundled kernel methods that minimise no convex objective, with the primal form that each is held to."""
+    return [("solvers:KernelPerceptron", "perceptron"), ("solvers:KernelPCA", "pca")]
 
 
 def _trials() -> list[tuple[Any, dict[str, Any]]]:

@@ -201,7 +201,7 @@ class Ridge(_LinearModel):
             check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         X, y, weights = self._training_data(X, y, sample_weight)
         Y = y.reshape(len(y), -1)
-        alphas = self._alphas(Y.shape[1])
+        alphas = penalties(self.alpha, Y.shape[1])
         coefficients, counts = np.empty((len(alphas), X.shape[1] + 1)), np.empty(len(alphas), dtype=int)
         for alpha in np.unique(alphas):
             chosen = alphas == alpha
@@ -216,10 +216,12 @@ class Ridge(_LinearModel):
         self.solver_ = solution.method if solution else "lsqr" if iterations else "nnls"
         return self
 
-    def _alphas(self, targets: int) -> Array:
-        alphas = np.ravel(self.alpha)
-        if alphas.dtype.kind not in "iuf" or not (np.isfinite(alphas) & (alphas >= 0)).all():
-            raise ValueError(f"alpha must be a finite number that is not negative, but it is {self.alpha!r}.")
-        if len(alphas) not in (1, targets):
-            raise ValueError(f"alpha has {len(alphas)} entries, but y has {targets} targets.")
-        return np.broadcast_to(alphas.astype(np.float64), targets)
+
+def penalties(alpha: Any, targets: int) -> Array:
+    """One α for each target."""
+    alphas = np.ravel(alpha)
+    if alphas.dtype.kind not in "iuf" or not (np.isfinite(alphas) & (alphas >= 0)).all():
+        raise ValueError(f"alpha must be a finite number that is not negative, but it is {alpha!r}.")
+    if len(alphas) not in (1, targets):
+        raise ValueError(f"alpha has {len(alphas)} entries, but y has {targets} targets.")
+    return np.broadcast_to(alphas.astype(np.float64), targets)

@@ -22,13 +22,13 @@ def solve(design_of: Callable[[Any], Design], y: Array, stable: bool) -> Array:
     A = design.matrix()
     reach = np.abs(A).max(axis=0) * np.sqrt(len(A))
 
-    def fit(support: Array) -> Array:
+    def fit(support: np.ndarray) -> Array:
         coefficients = np.zeros((2, len(support) + 1))
         solution = dense.solve(design_of(support), y[:, None], stable=stable)
         coefficients[:, np.append(support, True)] = solution.coefficients[0]
         return coefficients
 
-    def missing(coefficients: Array) -> Array:
+    def missing(coefficients: Array) -> np.ndarray:
         """The columns at zero along which the objective falls by more than rounding explains, steepest first."""
         v = np.column_stack([coefficients[:, :-1] * unit / design.unit, [mean, 0.0]])
         slopes = design.descent(scaled, v)[:-1] / np.where(reach > 0, reach, np.inf)
@@ -53,7 +53,7 @@ def solve(design_of: Callable[[Any], Design], y: Array, stable: bool) -> Array:
             return best[0]
 
 
-def _proposal(A: Array, y: Array, penalty: Array) -> Array:
+def _proposal(A: Array, y: Array, penalty: Array) -> np.ndarray:
     if penalty.any():
         A, y = np.vstack([A, np.diag(np.sqrt(penalty))]), np.append(y, np.zeros(len(penalty)))
     try:
@@ -62,7 +62,7 @@ def _proposal(A: Array, y: Array, penalty: Array) -> Array:
         return np.zeros(A.shape[1], bool)
 
 
-def _retreat(fit: Callable[[Array], Array], w: Array, trial: Array) -> Array:
+def _retreat(fit: Callable[[np.ndarray], Array], w: Array, trial: Array) -> Array:
     """Go from the feasible w towards `trial`, and drop each column that reaches zero, until the fit is feasible."""
     while len(negative := np.flatnonzero(trial[0, :-1] < 0)):
         shares = w[negative] / (w[negative] - trial[0, negative])

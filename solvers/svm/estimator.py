@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
@@ -20,8 +19,6 @@ from solvers.svm.gram import Gram
 from solvers.svm.model import Model, Training
 from solvers.svm.pairs import Expansion
 from solvers.svm.workers import workers_for
-
-_TESTED_FOR_DEFINITENESS = 1000
 
 
 class KernelMachine(BaseEstimator):
@@ -114,7 +111,7 @@ class FittedMachine(KernelMachine):
             coef, intercepts = self._model.linear_form()
             self._coef = sign * coef
         self.intercept_ = read_only(sign * intercepts)
-        self._keep_measures(columns, _semidefinite(gram))
+        self._keep_measures(columns, gram.semidefinite())
 
     def _keep_measures(self, measures: Measures, semidefinite: bool) -> None:
         self.kkt_residual_ = np.asarray(measures.kkt_residual)
@@ -144,13 +141,3 @@ class FittedMachine(KernelMachine):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
-
-
-def _semidefinite(gram: Gram) -> bool:
-    """By the formula where there is one. The user's own matrix is tried on points spread over the training set."""
-    if gram.kernel.name != "precomputed":
-        return not gram.kernel.indefinite
-    chosen = np.arange(0, len(gram), -(-len(gram) // _TESTED_FOR_DEFINITENESS))
-    block = gram.block(chosen, chosen)
-    block[np.diag_indices(len(chosen))] += 1e-6 * gram.source.reach + 1e-300
-    return bool(linalg.lapack.dpotrf(block.T, overwrite_a=True, clean=False)[1] == 0)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy import linalg
 
 from solvers.svm import extended
 from solvers.svm.compiled import compiled
 from solvers.svm.kernels import Kernel
 from solvers.svm.sources import DEAR, IN_CACHE, Source, Stored, Strip, gather
 from solvers.svm.workers import Workers
+
+_TESTED_FOR_DEFINITENESS = 1000
 
 
 def spans(length: int, longest: int) -> list[slice]:
@@ -67,6 +70,15 @@ class Gram:
         matrix = self.formed().matrix
         assert matrix is not None
         return matrix
+
+    def semidefinite(self) -> bool:
+        """By the formula where there is one. The user's own matrix is tried on points spread over the training set."""
+        if self.kernel.name != "precomputed":
+            return not self.kernel.indefinite
+        chosen = np.arange(0, len(self), -(-len(self) // _TESTED_FOR_DEFINITENESS))
+        block = self.block(chosen, chosen)
+        block[np.diag_indices(len(chosen))] += 1e-6 * self.source.reach + 1e-300
+        return bool(linalg.lapack.dpotrf(block.T, overwrite_a=True, clean=False)[1] == 0)
 
     def part(self, chosen: np.ndarray) -> "Gram":
         matrix = None if self.matrix is None else gather(self.matrix, chosen, chosen, np.empty((len(chosen),) * 2))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils import check_array, check_consistent_length, get_tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -56,6 +56,7 @@ _RULES: dict[str, Rule] = {
     "break_ties": _FLAG,
     "warm_start": _FLAG,
     "refit": _FLAG,
+    "fit_intercept": _FLAG,
 }
 
 
@@ -93,11 +94,17 @@ def _as_csr(estimator: Any, X: Any) -> Any:
 
 
 def training_data(estimator: Any, X: Any, y: Any, multi_output: bool = False) -> tuple[Any, np.ndarray]:
+    """y may be None for an estimator that needs none."""
+    unsupervised = y is None and not get_tags(estimator).target_tags.required
     if callable(estimator.kernel):
-        y = validate_data(estimator, y=y, multi_output=multi_output)
+        y = None if unsupervised else validate_data(estimator, y=y, multi_output=multi_output)
         check_consistent_length(X, y)
         return _untouched(estimator, X, reset=True), y
-    X, y = validate_data(estimator, X, y, dtype=np.float64, order="C", accept_sparse="csr", multi_output=multi_output)
+    form = {"dtype": np.float64, "order": "C", "accept_sparse": "csr"}
+    if unsupervised:
+        X = validate_data(estimator, X, **form)
+    else:
+        X, y = validate_data(estimator, X, y, multi_output=multi_output, **form)
     if _one_of(estimator.kernel, "precomputed") and X.shape[0] != X.shape[1]:
         raise ValueError(f"A precomputed kernel must be a square matrix. Got {X.shape[0]} × {X.shape[1]}.")
     return _as_csr(estimator, X), y

@@ -63,13 +63,13 @@ class Training:
     function: Callable[[Any, Any], Any] | None = None
 
     @classmethod
-    def of(cls, X: Any, rows: np.ndarray, kernel: Any, budget: float) -> "Training":
-        """`kernel` is a name or a function."""
+    def of(cls, X: Any, rows: np.ndarray, kernel: Any, budget: float, shift: bool = True) -> "Training":
+        """`kernel` is a name or a function. `shift` lets the linear kernel move the origin."""
         if callable(kernel):
             return cls(X, rows, _given_source(call_kernel(kernel, X, X), rows), function=kernel)
         if kernel == "precomputed":
             return cls(X, rows, _given_source(X, rows))
-        frame, points = Frame.fitted(X, rows, Kernel(kernel), budget)
+        frame, points = Frame.fitted(X, rows, Kernel(kernel), budget, shift)
         return cls(X, rows, Computed(points, points, distances=kernel == "rbf"), frame)
 
 
@@ -93,12 +93,13 @@ class Model:
 
     def _weights(self, points: Matrix) -> np.ndarray:
         """w = Σβx, summed in double-double: at a large C nearly all of it cancels."""
-        coefficients, bounds = self.expansion.coefficients[0], self.expansion.bounds
-        others, rows = np.nonzero(coefficients)
+        coefficients, bounds = self.expansion.coefficients, self.expansion.bounds
+        models, others, rows = np.nonzero(coefficients)
         own = np.searchsorted(bounds, rows, side="right") - 1
         pairs = pair_number(np.minimum(own, others), np.maximum(own, others + 1), len(bounds) - 1)
         totals = np.zeros((self.expansion.intercepts.size, points.shape[1]), complex)
-        extended.add_terms(totals, pairs, coefficients[others, rows], points, rows)
+        places = models * self.expansion.intercepts.shape[1] + pairs
+        extended.add_terms(totals, places, coefficients[models, others, rows], points, rows)
         return totals.real.copy()
 
     def linear_form(self) -> tuple[np.ndarray, np.ndarray]:
@@ -106,10 +107,10 @@ class Model:
         assert self.frame is not None
         coef = np.zeros((len(self.weights), len(self.frame.origin)))
         coef[:, self.frame.varying] = self.weights[:, :-1]
-        return coef, self.expansion.intercepts[0] - coef @ self.frame.origin
+        return coef, self.expansion.intercepts.ravel() - coef @ self.frame.origin
 
     def decide(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """`reduce` of the rows × pairs decision values."""
+        """`reduce` of the decision values: a row for each of X, and a column for each pair of each model."""
         if self._function is not None:
             X = call_kernel(self._function, X, self._X)
         count, pairs = X.shape[0], self.expansion.intercepts.size
@@ -132,12 +133,12 @@ class Model:
         rows, columns = np.arange(X.shape[0]), np.arange(len(self.support))
         source: Source
         if not len(columns):
-            return np.repeat(self.expansion.intercepts, len(rows), axis=0)
+            return np.tile(self.expansion.intercepts.ravel(), (len(rows), 1))
         if self.frame is None:
             source = Stored(np.ascontiguousarray(X[:, self.support], dtype=np.float64), np.inf)
         else:
             points = self.frame.place(X.astype(float) if sparse.issparse(X) else np.ascontiguousarray(X, float), rows)
             if self._points is None:
-                return points.data @ self.weights.T + self.expansion.intercepts
+                return points.data @ self.weights.T + self.expansion.intercepts.ravel()
             source = Computed(points, self._points, distances=self.expansion.kernel.name == "rbf")
-        return self.expansion.evaluate(source, rows, columns)[:, 0]
+        return self.expansion.evaluate(source, rows, columns).reshape(len(rows), -1)

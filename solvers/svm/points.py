@@ -75,12 +75,12 @@ class Frame:
     """How far from the lattice a value may be: the rounding error of one as large as the features' range."""
 
     @classmethod
-    def around(cls, X: Matrix, kernel: Kernel, budget: float) -> "Frame":
+    def around(cls, X: Matrix, shift: bool, budget: float) -> "Frame":
         low, high = X.min(axis=0), X.max(axis=0)
         if sparse.issparse(X):
             low, high = low.toarray().ravel(), high.toarray().ravel()
         origin = np.zeros(X.shape[1])
-        if kernel.shift_invariant:
+        if shift:
             offset = ((low > 0) & (high / 2 <= low)) | ((high < 0) & (low / 2 >= high))
             origin[offset] = np.clip(low / 2 + high / 2, low, high)[offset]
         varies = (low != origin) | (high != origin)
@@ -89,10 +89,10 @@ class Frame:
         return cls(origin, np.flatnonzero(varies), np.flatnonzero(~varies), dense)
 
     @classmethod
-    def fitted(cls, X: Matrix, rows: np.ndarray, kernel: Kernel, budget: float) -> tuple["Frame", Points]:
-        """The best frame for the given rows, and those rows in it."""
+    def fitted(cls, X: Matrix, rows: np.ndarray, kernel: Kernel, budget: float, shift: bool) -> tuple["Frame", Points]:
+        """The best frame for the given rows, and those rows in it. Without `shift`, no kernel value changes."""
         chosen = X if len(rows) == X.shape[0] else X[rows]
-        frame = cls.around(chosen, kernel, budget)
+        frame = cls.around(chosen, kernel.shift_invariant if shift else kernel.name == "rbf", budget)
         if kernel.name == "rbf" and not sparse.issparse(X) and len(frame.varying) >= _LATTICE_FEATURES:
             for lattice in frame._likely_lattices(chosen):
                 points = lattice._place_on_lattice(X, rows)

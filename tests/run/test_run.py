@@ -31,6 +31,7 @@ def page(tmp_path, monkeypatch):
     monkeypatch.setattr(derivations, "FOLDER", folder)
     monkeypatch.setattr(run, "_pages", lambda: [folder / "least-squares.md"])
     monkeypatch.setattr(run, "_trials", lambda: [(installed("solvers:LinearRegression"), None)])
+    monkeypatch.setattr(run, "_forms", list)
     monkeypatch.setattr(run, "_EFFORT", 0.05)
     forget_formulas()
     yield folder / "least-squares.md"
@@ -74,3 +75,10 @@ def test_a_wrong_solver_turns_it_red(page, capsys, monkeypatch, tmp_path):
     (tmp_path / "faulty.py").write_text(FAULTY)
     monkeypatch.setattr(run, "_trials", lambda: [(installed("faulty.py:fit"), None)])
     assert outcome(capsys) == (1, [], {"proved formulas": "passed", "faulty.py:fit": "failed"})
+
+
+def test_a_kernel_method_that_leaves_its_primal_form_turns_it_red(page, capsys, monkeypatch):
+    monkeypatch.setattr(run, "_trials", list)
+    monkeypatch.setattr(run, "_forms", lambda: [("solvers:KernelPCA", "pca")])
+    monkeypatch.setattr("solvers.KernelPCA.transform", lambda model, X: 1 + model._values(X))
+    assert outcome(capsys) == (1, [], {"proved formulas": "passed", "solvers:KernelPCA": "failed"})

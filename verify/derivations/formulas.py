@@ -114,3 +114,15 @@ def gaussian_factorised() -> Formula:
 def quadratic_features() -> Formula:
     """φ(x) for x in the plane, with ⟨φ(x), φ(z)⟩ = ⟨x, z⟩². Argument: x."""
     return _compiled(_term("feature-map", "features"), {})
+
+
+@cache
+def kernel_score() -> Formula:
+    """Σ aᵢ⟨xᵢ, z⟩ over the rows of X, proved equal to ⟨Xᵀa, z⟩. Arguments: X, a, z."""
+    return _compiled(_term("kernel-methods", "score"), {})
+
+
+@cache
+def covariance() -> Formula:
+    """XᵀX/N for centred features. Argument: X."""
+    return _compiled(_term("kernel-methods", "covariance"), {})
