@@ -1,0 +1,133 @@
+"""Each rule of the policy earns its place: it decides a step of a small page, which is judged otherwise without it."""
+
+from dataclasses import replace
+
+import pytest
+
+from verify.notes import TIME_LIMIT
+from verify.notes.judging import policy
+from verify.notes.page import Page
+from verify.notes.sources import read_text
+
+SQUARE = r"Let $A \in \mathbb{R}^{n \times n}$ and $x \in \mathbb{R}^n$. "
+PAIR = r"Let $u, v \in \mathbb{R}^n$. "
+LOSS = r"$$J(w) = \|Xw - y\|^2$$ "
+SUM = r"$$J(w) = \frac12\sum_{i=1}^n (w^Tx_i - y_i)^2$$ "
+GRADIENT = r"$$\nabla_x x^TAx = 2Ax$$"
+PYTHAGORAS = r"$$\|u + v\|^2 = \|u\|^2 + \|v\|^2$$"
+
+PAGES = [
+    ("ignored", "unread", r"<!-- mlverify: ignore --> $$(a+b)^2 = a^2 + b^2$$"),
+    ("given by form", "assumed", r"$$w \leftarrow w - \eta g$$"),
+    ("unchecked sign", "unread", r"$$e^x \approx 1 + x$$"),
+    ("sum over a stray index", "refuted", r"$$s = \sum_{j=1}^n w_i x_i$$"),
+    ("provable assumption", "proved", r"Assume $(a+b)^2 \ge 4ab$."),
+    (
+        "given with clashing shapes",
+        "refuted",
+        r"Let $X \in \mathbb{R}^{n \times d}$ and $y \in \mathbb{R}^n$. Define $r = Xy$.",
+    ),
+    ("unreadable given", "unread", r"$$y = x^T mathbf{q}$$"),
+    ("given", "assumed", r"Let $P \in \mathbb{R}^{n \times n}$ satisfy $P^2 = P$."),
+    ("read only", "unread", r"$$(a+b)^2 = a^2 + 2ab + b^2$$"),
+    ("same optimum", "proved", r"$$\arg\min_w \|w - a\|^2 = \arg\min_w w^Tw - 2a^Tw$$"),
+    ("other optimum", "unread", r"$$\arg\min_w \|w - a\|^2 = \arg\min_w w^Tw + 2a^Tw$$"),
+    ("missing transpose", "refuted", LOSS + r"$$\nabla_w J = 2(Xw - y)X^T$$"),
+    ("clashing shapes", "refuted", r"Let $u \in \mathbb{R}^n$ and $v \in \mathbb{R}^d$. Then $$u + v = v + u$$"),
+    ("unread derivative set to zero", "assumed", r"$$\frac{\partial L}{\partial b} = 0$$"),
+    ("unread redefinition", "unread", r"$$f(x) = x^2$$ $$f(x) = \int_0^x g(t) dt$$ $$f(a) - a^2 = 0 \cdot a$$"),
+    ("unreadable", "unread", r"$$d(XY) = (dX)Y + X(dY)$$"),
+    ("undefined", "refuted", r"Let $A \in \mathbb{R}^{n \times n}$ be singular. Then $$A^{-1} A = I$$"),
+    ("denied condition", "unread", SQUARE + r"We do not assume that $A$ is invertible. Then $$A^{-1}Ax = x$$"),
+    ("proof", "proved", r"$$0.5^2 = 0.25$$"),
+    ("set to zero", "assumed", LOSS + r"$$\nabla_w J = 0$$"),
+    ("rounded", "tested", r"$$\sqrt{2} = 1.414$$"),
+    (
+        "follows from a refuted step",
+        "conditional",
+        LOSS + r"$$\nabla J = 0$$ $$X^TXw = -X^Ty$$ $$w = -(X^TX)^{-1}X^Ty$$",
+    ),
+    (
+        "follows from a lapsed premise",
+        "conditional",
+        "If $u^Tv = 0$, the two are at right angles.\n\n# Later\n\nHence $$2v^Tu = 0$$",
+    ),
+    ("always, as usual", "conditional", r"$X^TX + \lambda I$ is always invertible."),
+    ("condition", "assumed", r"$$y_i(w^Tx_i + b) \ge 1$$"),
+    ("usual condition", "conditional", GRADIENT),
+    ("no counterexample", "tested", r"Let $x \in \mathbb{R}$. Then $$\tanh(x)^2 \le x^2$$"),
+    ("redefinition", "assumed", LOSS + r"$$J(w) = \|Xw - y\|^2 + \lambda w^Tw$$"),
+    ("condition", "assumed", r"$$s = a + b$$ Now $$s = s^2 + a + b$$"),
+    ("no point", "unread", r"Let $x \in \mathbb{R}$. Assume $x^2 < 0$. Then $$x + 1 = x$$"),
+    ("lapsed definition", "conditional", "Let $M = zz^T$.\n\n# Rules\n\n$$\\nabla_z z^TMz = (M + M^T)z$$"),
+    (
+        "one of several solutions",
+        "conditional",
+        r"Let $K = \Phi\Phi^T$. $$K(Ka + \lambda a - t) = 0 \Rightarrow a = (K + \lambda I)^{-1}t$$",
+    ),
+    ("gained symbol", "unread", r"$$(a+b)^2 = a^2 + 2ab + b^2 = c + 2ab$$"),
+    ("symbol lost by an arrow", "unread", r"$$\|w\|^2 + b = c + b^2 \Rightarrow \|w\| = 1$$"),
+    ("no delimiters", "unread", r"We get (a+b)^2 = a^2 + \frac{1}{2} b^2 in the end."),
+    ("hedged", "unread", r"It is tempting to write $$(a+b)^2 = a^2 + b^2$$"),
+    ("doubtful reading", "unread", r"$$\|AB\|^2 = \|A\|^2\|B\|^2 + \operatorname{tr}(AB)$$"),
+    ("unstated dependence", "unread", r"$$\frac{\partial}{\partial w} (ab) = a + b$$"),
+    ("unread definition", "unread", r"$$c \approx a$$ Then $$(c + 1)^2 = 3c + 1$$"),
+    (
+        "unread relation",
+        "unread",
+        r"Let $a \in \mathbb{R}^n$ and assume $a_i = 0$ for $i \notin S$. Then $$\sum_{i=1}^n a_i = 0$$",
+    ),
+    ("particular value", "unread", r"$$\|X\hat w - y\|^2 = y^Ty - y^TX\hat w$$"),
+    (
+        "symmetric variable",
+        "unread",
+        r"Let $X \in \mathbb{R}^{n \times n}$ be symmetric and invertible. Then "
+        r"$$\frac{\partial \ln\det X}{\partial X} = 2X^{-1} - (X^{-1} \circ I)$$",
+    ),
+    ("one sample", "unread", SUM + r"For a single example $$\nabla_w J = (w^Tx_i - y_i)x_i$$"),
+    ("both sides zero", "conditional", SUM + r"$$\nabla_w J = \sum_{i=1}^n (y_i - w^Tx_i)x_i = 0$$"),
+    ("lapsed premise", "conditional", PAIR + "If $u^Tv = 0$, all is well.\n\n# Later\n\nThen " + PYTHAGORAS),
+    ("condition hinted by name", "conditional", SQUARE + r"We like the symmetry of $A$. Then $$A^Tx + x = Ax + x$$"),
+    ("hinted condition", "conditional", "The two meet at right angles. " + PYTHAGORAS),
+    ("withdrawn premise", "unread", r"Let $x \in \mathbb{R}$. We do not assume $x \ge 0$. Then $$\sqrt{x^2} = x$$"),
+    (
+        "reused letter",
+        "unread",
+        r"Let $x \in \mathbb{R}$. For example, take $f(x) = x^2$." "\n\nIn general $$f(x) + f(x) = f(x)^3$$",
+    ),
+    ("unread clause", "unread", PAIR + r"Let $u$ be the vector that wins. Then " + PYTHAGORAS),
+    ("unread description", "unread", r"Let $u, v \in \mathbb{R}^n$ be conjugate twins. Then " + PYTHAGORAS),
+    ("lost symbol", "unread", r"$$w^T(u - v) + w^Tw = w^Tu - w^Tv + w^Tw = 2 + w^Tw$$"),
+    ("stacked samples", "unread", r"$$h(x) = e^{w^Tx}$$ $$g = \sum_{i=1}^m c^{(i)}h(x^{(i)}) = c^Th(x)$$"),
+    (
+        "premises set aside",
+        "unread",
+        r"$$w^Tx + b = 1$$ $$w^Tx + b + c^2 + z^2 = 0$$ $$(w^Tx + b)^3 = (w^Tx)^2 + 5b^2$$",
+    ),
+    ("counterexample", "refuted", SQUARE + "Then " + GRADIENT),
+]
+
+
+def steps(name, page):
+    return Page(read_text(page), TIME_LIMIT, proving=name != "read only").check()
+
+
+def unnamed(found):
+    return [replace(step, decided_by="") for step in found]
+
+
+def test_each_rule_has_a_page():
+    assert sorted(name for name, _, _ in PAGES) == sorted(rule.name for rule in policy.RULES)
+
+
+@pytest.mark.parametrize("row", range(len(PAGES)), ids=[name for name, _, _ in PAGES])
+def test_the_rule_decides_its_page(row, monkeypatch):
+    name, verdict, page = PAGES[row]
+    before = steps(name, page)
+    at = max(k for k, step in enumerate(before) if step.decided_by == name)
+    assert before[at].verdict == verdict
+
+    # Rules that share a name have their pages in the same order.
+    rule = [rule for rule in policy.RULES if rule.name == name][[x[0] for x in PAGES[:row]].count(name)]
+    monkeypatch.setattr(policy, "RULES", tuple(other for other in policy.RULES if other is not rule))
+    assert unnamed(steps(name, page)[at:]) != unnamed(before[at:])
