@@ -1,6 +1,7 @@
 """The rows of the table that speed.py prints: what each contestant does, and how its answer is compared with ours."""
 
 import gzip
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,8 +12,10 @@ from typing import Any
 
 import numpy as np
 from least_squares import problem
-from sklearn import svm
+from scipy import sparse
+from sklearn import linear_model, svm
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris, make_blobs, make_classification
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
@@ -25,6 +28,7 @@ Work = tuple[Callable[[], Any], Callable[[], Any]]
 
 OURS, SKLEARN, INTELEX = "solvers", "scikit-learn", "scikit-learn-intelex"
 GRAM, PRECOMPUTED = "one Gram matrix, X @ X.T", "scikit-learn, precomputed"
+LIBLINEAR = "LinearSVC, hinge loss"
 SVM_PEERS = (SKLEARN, INTELEX) if find_spec("sklearnex") else (SKLEARN,)
 CS, GAMMAS = (0.1, 0.3, 1, 3, 10, 30), (0.01, 0.03, 0.1, 0.3, 1)
 
@@ -118,6 +122,49 @@ def least_squares(contestant: str, paths: Paths) -> Work:
     return lambda: kept.update(w=solve(X, y)), lambda: kept["w"]
 
 
+def tall(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of 50 features, with a tenth of the labels at random. They are drawn in place, to keep the peak true."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 50))
+    return X, np.where(rng.random(rows) < 0.1, rng.random(rows) < 0.5, X @ rng.normal(size=50) > 0)
+
+
+def text(rows: int) -> tuple[Any, np.ndarray]:
+    """The tf-idf of 80 words a row, drawn by Zipf's law from 50,000, with a tenth of the labels at random."""
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 50_001)
+    words = rng.choice(rng.permutation(50_000).astype(np.int32), 80 * rows, p=shares / shares.sum())
+    X = sparse.csr_matrix((np.ones(80 * rows), words, 80 * np.arange(rows + 1)), (rows, 50_000))
+    X.sum_duplicates()
+    X = TfidfTransformer().fit(X).transform(X, copy=False)
+    scores = X @ rng.normal(size=50_000)
+    return X, np.where(rng.random(rows) < 0.1, rng.random(rows) < 0.5, scores > np.median(scores))
+
+
+def linear(contestant: str, paths: Paths, draw: Callable[[int], Any], rows: int) -> Work:
+    """The answer is ½‖w‖² + Σ max(0, 1 − y·f(x)), and the megabytes of X."""
+    warnings.simplefilter("ignore")  # LinearSVC does not converge on noisy dense data.
+    (X, y), model = draw(rows), solvers.SVC(kernel="linear") if contestant == OURS else svm.LinearSVC(loss="hinge")
+    model.fit(X[:1000], y[:1000])
+    size = (X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes) / 1e6
+
+    def answer() -> tuple[float, float]:
+        w, b = model.coef_[0], model.intercept_[0]
+        return w @ w / 2 + np.maximum(1 - (2 * y - 1) * (X @ w + b), 0).sum(), size
+
+    return lambda: model.fit(X, y), answer
+
+
+def ridge(contestant: str, paths: Paths, dense: bool) -> Work:
+    """The answer is ‖y − Xw − b‖² + ‖w‖², and the megabytes of X."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 20_000)) if dense else text(20_000)[0]
+    y, model = X @ rng.normal(size=X.shape[1]), (solvers if contestant == OURS else linear_model).Ridge()
+    y += rng.normal(size=len(y))
+    model.fit(X, y)
+    size = (X.nbytes if dense else X.data.nbytes + X.indices.nbytes) / 1e6
+    return lambda: model.fit(X, y), lambda: (np.square(y - model.predict(X)).sum() + model.coef_ @ model.coef_, size)
+
+
 def large(contestant: str, paths: Paths) -> Work:
     (X, y), (unseen, truth) = fashion(paths, "train"), fashion(paths, "t10k")
     model = svc(contestant, C=10).fit(X[:300], y[:300])
@@ -136,6 +183,15 @@ def _same_labels(ours: np.ndarray, theirs: np.ndarray) -> tuple[bool, str]:
     """A point within the tolerance of a boundary may fall on either side."""
     different = int((ours != theirs).sum())
     return different <= len(ours) // 1000, f"{different} of {len(ours):,} labels differ"
+
+
+def _no_worse(ours: tuple[float, float], theirs: tuple[float, float]) -> tuple[bool, str]:
+    excess = theirs[0] / ours[0] - 1
+    return bool(excess >= -1e-12), f"its objective exceeds ours by a share of {excess:.1e}"
+
+
+def _objective(answer: tuple[float, float]) -> str:
+    return "objective {:.9g}, on {:.0f} MB of data".format(*answer)
 
 
 @dataclass(frozen=True)
@@ -169,6 +225,17 @@ ROWS = {
         "Fit 5,000 jittered digits", partial(fit, jitter=1e-3), (*SVM_PEERS, GRAM), _SAME_DECISIONS, "mnist"
     ),
     "predict-real": Row("Predict 5,000 jittered digits", partial(predict, jitter=1e-3), SVM_PEERS, data="mnist"),
+    **{
+        name: Row(title, work, peers, _no_worse, describe=_objective)
+        for name, title, work, peers in [
+            ("linear", "Linear SVC, dense, 100,000 × 50", partial(linear, draw=tall, rows=100_000), (LIBLINEAR,)),
+            ("linear-10x", "Linear SVC, dense, 1,000,000 × 50", partial(linear, draw=tall, rows=1_000_000), ()),
+            ("text", "Linear SVC, tf-idf, 20,000 × 50,000", partial(linear, draw=text, rows=20_000), (LIBLINEAR,)),
+            ("text-10x", "Linear SVC, tf-idf, 200,000 × 50,000", partial(linear, draw=text, rows=200_000), ()),
+            ("ridge-wide", "Ridge, dense, 1,000 × 20,000", partial(ridge, dense=True), (SKLEARN,)),
+            ("ridge-text", "Ridge, tf-idf, 20,000 × 50,000", partial(ridge, dense=False), (SKLEARN,)),
+        ]
+    },
     "classes": Row("Fit 100 classes of 30 points", classes, SVM_PEERS[:1], _SAME_DECISIONS),
     **{
         f"{name}-{kernel}": Row(

@@ -10,8 +10,9 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.core import caching, event
+from numba.core import caching, cgutils, event
 from numba.extending import intrinsic
 
 
@@ -80,6 +81,20 @@ def _fused_multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     return a(a, a, a), emit
 
 
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # To read, into every cache, as data.
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), emit
+
+
+prefetch: Any = intrinsic(_prefetch)
+"""Ask for an entry of a flattened array ahead of its use. It is only a hint, so any index is safe."""
 to_bits = _bit_cast(types.float64, types.int64)
 from_bits = _bit_cast(types.int64, types.float64)
 from_bits32 = _bit_cast(types.int32, types.float32)

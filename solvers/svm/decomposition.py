@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from solvers.svm.dual import Dual, Measures
 from solvers.svm.extended import EPS
 from solvers.svm.gram import Gram
 from solvers.svm.rough import RoughProducts
+
+LinearMethod = Literal["newton", "coordinates"]
 
 POLISH = 1e-7
 """The finest KKT residual ever aimed at, as a share of the tolerance."""
@@ -45,6 +48,8 @@ class Settings:
     """Bytes of kernel values that one problem may hold."""
     max_steps: float = math.inf
     shrinking: bool = True
+    linear_method: LinearMethod | None = None
+    """How a linear kernel is approached. None leaves that to the shape of the data."""
 
     @property
     def side(self) -> int:

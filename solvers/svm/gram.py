@@ -11,7 +11,7 @@ from scipy import linalg
 from solvers.svm import extended
 from solvers.svm.compiled import compiled
 from solvers.svm.kernels import Kernel
-from solvers.svm.sources import DEAR, IN_CACHE, Source, Stored, Strip, gather
+from solvers.svm.sources import DEAR, IN_CACHE, Computed, Source, Stored, Strip, features_of, gather
 from solvers.svm.workers import Workers
 
 _TESTED_FOR_DEFINITENESS = 1000
@@ -63,6 +63,10 @@ class Gram:
     def dear(self) -> bool:
         """Whether an entry costs more to compute than to copy across the diagonal."""
         return self.matrix is None and self.source.cost >= DEAR
+
+    @property
+    def features(self) -> Computed | None:
+        return features_of(self.kernel, self.source)
 
     @property
     def entries(self) -> np.ndarray:
@@ -117,6 +121,8 @@ class Gram:
 
     def product(self, rows: np.ndarray, columns: np.ndarray, vector: np.ndarray) -> np.ndarray:
         """K[rows][:, columns] @ vector."""
+        if self.matrix is None and self.features is not None:
+            return self.features.product(self.index[rows], self.index[columns], vector)
         total = np.zeros(len(rows))
         for batch in spans(len(columns), 1024):
             if self.matrix is not None:  # Along the stored rows, by symmetry.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.svm import smo
+from solvers.svm import linear, smo
 from solvers.svm.active_set import Unbounded
 from solvers.svm.decomposition import Settings
 from solvers.svm.dual import Dual
@@ -16,7 +16,7 @@ from solvers.svm.kernels import Kernel
 from solvers.svm.model import Training
 from solvers.svm.pairs import Expansion, Pair, PairGrams, class_scores, pairs_of, votes
 from solvers.svm.solve import solve
-from solvers.svm.sources import Computed, Source, Stored
+from solvers.svm.sources import Computed, Source, Stored, features_of
 from solvers.svm.workers import Workers, workers_for
 
 _MATRIX_SHARE = 0.8
@@ -71,9 +71,11 @@ class Grid:
         for path in paths:
             path.kernel.check_range(source.reach)
         each = replace(self.settings, budget=budget * (1 - _MATRIX_SHARE) / 2)
+        largest = max(int(np.sort(np.diff(path.fold.bounds))[-2:].sum()) for path in paths)
         # Always through the same threads: BLAS's own could round differently from one process to another.
         with workers_for(np.inf, self.verbose) as workers:
-            if isinstance(source, Computed) and 8 * size**2 <= _MATRIX_SHARE * budget:
+            by_features = linear.methods_for(Gram(paths[0].kernel, source, self.order, workers), largest, each)
+            if isinstance(source, Computed) and 8 * size**2 <= _MATRIX_SHARE * budget and not by_features:
                 matrix = Gram(Kernel(), source, np.arange(size), workers).entries
                 source, budget = Stored(matrix, source.reach, source), budget - 8 * size**2
 
@@ -83,7 +85,6 @@ class Grid:
                 workers.report(f"{label}: done", always=True)
                 return outcome
 
-            largest = max(int(np.sort(np.diff(path.fold.bounds))[-2:].sum()) for path in paths)
             return workers.map(follow, list(enumerate(paths, 1)), int(budget // each.need(largest)))
 
     def _follow(self, path: Path, source: Source, settings: Settings, workers: Workers, label: str) -> Outcome:
@@ -104,11 +105,13 @@ class Grid:
         )
         score = class_scores if self.break_ties else votes
 
+        batch = 384 if features_of(path.kernel, source) is None else max(2**22 // intercepts.size, 384)
+
         def answer(span: slice) -> np.ndarray:
             decisions = expansion.evaluate(source, fold.test[span], fold.train[support])
             return decisions if self.keep_decisions else fold.classes[score(decisions, len(fold.classes)).argmax(-1)]
 
-        outcome.answers = np.concatenate(workers.map(answer, spans(len(fold.test), 384)))
+        outcome.answers = np.concatenate(workers.map(answer, spans(len(fold.test), batch)))
         outcome.score_time = time.perf_counter() - started - outcome.fit_time
         return outcome
 
@@ -119,7 +122,7 @@ class Grid:
         gram.workers.check()
         signs, weights = pair.signs(), fold.weights[pair.members()]
         betas, intercepts, solved = np.zeros((len(self.costs), pair.size)), np.zeros(len(self.costs)), 0
-        if pair.size <= settings.whole:
+        if pair.size <= settings.whole and not linear.methods_for(gram, pair.size, settings):
             gram, limit = gram.formed(), int(min(10 * pair.size + 1000, settings.max_steps))
             goals = settings.aim(pair.size), settings.tolerance
             solved = smo.follow_path(

@@ -87,11 +87,12 @@ class Model:
         """For the linear kernel, w of each pair, in the frame."""
         self._points: Points | None = None
         if isinstance(training.source, Computed):
-            self._points = training.source.right.take(support)
             if expansion.kernel.name == "linear":
-                self.weights, self._points = self._weights(self._points.data), None
+                self.weights = self._weights(training.source.right.data, support)
+            else:
+                self._points = training.source.right.take(support)
 
-    def _weights(self, points: Matrix) -> np.ndarray:
+    def _weights(self, points: Matrix, support: np.ndarray) -> np.ndarray:
         """w = Σβx, summed in double-double: at a large C nearly all of it cancels."""
         coefficients, bounds = self.expansion.coefficients, self.expansion.bounds
         models, others, rows = np.nonzero(coefficients)
@@ -99,7 +100,7 @@ class Model:
         pairs = pair_number(np.minimum(own, others), np.maximum(own, others + 1), len(bounds) - 1)
         totals = np.zeros((self.expansion.intercepts.size, points.shape[1]), complex)
         places = models * self.expansion.intercepts.shape[1] + pairs
-        extended.add_terms(totals, places, coefficients[models, others, rows], points, rows)
+        extended.add_terms(totals, places, coefficients[models, others, rows], points, support[rows])
         return totals.real.copy()
 
     def linear_form(self) -> tuple[np.ndarray, np.ndarray]:

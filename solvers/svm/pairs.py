@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.svm import extended
+from solvers.svm import extended, linear
 from solvers.svm.decomposition import Settings
 from solvers.svm.gram import Gram, place, spans
 from solvers.svm.kernels import Kernel
-from solvers.svm.sources import DEAR, IN_CACHE, Source
+from solvers.svm.sources import DEAR, IN_CACHE, Source, features_of
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class PairGrams:
         self._gram, self._largest = gram, settings.whole
         sizes = np.diff(bounds)
         shared = (sizes > 0) & (sizes < self._largest) & (len(sizes) > 2) & gram.dear
+        shared &= [not linear.methods_for(gram, 2 * size, settings) for size in sizes]
         shared &= 8.0 * np.cumsum(shared * sizes**2) <= settings.budget
         classes = np.flatnonzero(shared).tolist()
         blocks = gram.workers.map(lambda c: gram.part(np.arange(bounds[c], bounds[c + 1])).entries, classes)
@@ -105,7 +106,11 @@ class Expansion:
         classes = class_spans(self.bounds)
         sums = np.zeros((len(classes), models * others, len(rows)), weights.dtype)
         a, b = np.triu_indices(len(classes), 1)
-        if np.iscomplexobj(weights):
+        if (features := features_of(self.kernel, source)) is not None:
+            product = features.precise_product if np.iscomplexobj(weights) else features.product
+            for total, own in zip(sums, classes, strict=True):
+                total[:] = [product(rows, points[own], vector) for vector in weights[:, own]]
+        elif np.iscomplexobj(weights):
             self._add_precisely(sums, weights, source, rows, points)
         else:
             for span in spans(len(points), 1024 if source.cost >= DEAR else max(IN_CACHE // len(rows), 64)):

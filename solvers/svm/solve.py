@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solvers.svm import extended
+from solvers.svm import extended, linear
 from solvers.svm.active_set import ActiveSet, Unbounded
 from solvers.svm.decomposition import POLISH, Descent, Settings, noise
 from solvers.svm.dual import Dual, Measures
@@ -30,7 +30,8 @@ def solve(gram: Gram, dual: Dual, settings: Settings, label: str, start: np.ndar
     if start is not None:
         _start_from(gram, dual, start)
     descent = Descent(len(gram), settings, label)
-    gram = gram.formed() if len(gram) <= settings.whole else gram
+    if not linear.approach(gram, dual, descent) and len(gram) <= settings.whole:
+        gram = gram.formed()
     try:
         descent.run(gram, dual, settings.aim(len(gram)))
         doubt = max(dual.measure().kkt_residual, 10 * noise(gram, dual))
@@ -102,6 +103,9 @@ def _finish_precisely(gram: Gram, dual: Dual, descent: Descent) -> Solution:
 
 def _subtract_product(total: np.ndarray, gram: Gram, beta: np.ndarray) -> None:
     """total −= Kβ in double-double."""
+    if gram.features is not None:
+        extended.add_multiple(total, -1 + 0j, gram.features.precise_product(gram.index, gram.index, beta))
+        return
     column = gram.precise_columns()
     for j in np.flatnonzero(beta).tolist():
         gram.workers.check()

@@ -142,6 +142,25 @@ class Computed:
             self._mend(out, left, right)
         return kernel.apply(out)
 
+    def product(self, rows: np.ndarray, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """The inner products times one vector, or times several as columns, without forming them."""
+        left, right = self.left.data, self.right.data
+        # Going through all the points is quicker than copying out many of them.
+        if 4 * len(columns) > right.shape[0]:
+            spread = np.zeros((right.shape[0], *vectors.shape[1:]))
+            spread[columns] = vectors
+            w = right.T @ spread
+        else:
+            w = right[columns].T @ vectors
+        return (left @ w)[rows] if 4 * len(rows) > left.shape[0] else left[rows] @ w
+
+    def precise_product(self, rows: np.ndarray, columns: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        """The same for one vector, in double-double."""
+        w, used = np.zeros((1, self.right.data.shape[1]), complex), np.flatnonzero(vector)
+        extended.add_terms(w, np.zeros_like(used), vector[used], self.right.data, columns[used])
+        features = self.left.take(rows).data.T
+        return extended.combination(w[0], features.tocsr() if self._sparse else np.ascontiguousarray(features))
+
     def _mend(self, block: np.ndarray, left: Points, right: Points) -> None:
         """Take the distances that were lost to cancellation from the differences themselves."""
         if not self._sparse:
@@ -164,3 +183,8 @@ class Computed:
             return lambda column: extended.combination(right[[column]].toarray()[0], features)
         features = np.ascontiguousarray(left.T)
         return lambda column: extended.combination(right[column], features)
+
+
+def features_of(kernel: Kernel, source: Source) -> Computed | None:
+    """The source, if the kernel values are the inner products of points that it holds."""
+    return source if kernel.name == "linear" and isinstance(source, Computed) else None
