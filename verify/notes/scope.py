@@ -71,7 +71,20 @@ class Joined:
         return tuple(tree for part in self.parts for tree in part.trees)
 
 
-Condition = Holds | Has | Joined
+@dataclass(frozen=True)
+class Trait:
+    """What is known of a random variable. With no parameter, independence is that of the members of a family."""
+
+    kind: Literal["random", "mean", "variance", "normal", "independent", "uncorrelated", "identical", "other"]
+    subject: s.Node
+    parameters: tuple[s.Node, ...] = ()
+
+    @property
+    def trees(self) -> tuple[s.Node, ...]:
+        return self.subject, *self.parameters
+
+
+Condition = Holds | Has | Joined | Trait
 
 
 @dataclass(frozen=True)
@@ -212,6 +225,10 @@ class Scope:
         """Whether the words speak of the "rows" or of the "columns" of a matrix as its data."""
         self.own: set[str] = set()
         """Symbols such as π, I and x̄ that the page gives a meaning other than the usual one."""
+        self.constants: set[str] = set()
+        """Symbols that are said to be fixed, and so are not random."""
+        self.varying: tuple[str, ...] = ()
+        """The symbols in which the words last said that "+ const" is constant."""
         self.arbitrary: set[str] = set()
         """Symbols that are said to have no further property."""
         self.seen: set[str] = set()

@@ -8,7 +8,7 @@ from verify.notes.inference.choices import Clash, Unsupported
 from verify.notes.inference.reader import Reader
 from verify.notes.inference.sizes import Later
 from verify.notes.notation.atoms import Atom, Unread, is_zero
-from verify.notes.scope import Condition, Has, Holds, Joined
+from verify.notes.scope import Condition, Has, Holds, Joined, Trait
 
 _ORDERS = {"succ": "definite", "succeq": "semidefinite", "prec": "definite", "preceq": "semidefinite"}
 SIGNS = frozenset({"=", "!=", "<", "<=", ">", ">=", *_ORDERS})
@@ -28,6 +28,8 @@ def proposition(r: Reader, condition: Condition) -> Any:
             if quality != "full column rank":
                 v.square(value, f"being {quality}")
             return Later(t.Is, value.plan, quality)
+        case Trait():
+            raise Unread("a distribution is no proposition")
         case Joined(by, parts):
             plans = tuple(proposition(r, part) for part in parts)
             if by in ("and", "or"):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from verify import terms as t
-from verify.notes.inference import calculus, sums, symbols
+from verify.notes.inference import calculus, chance, densities, sums, symbols
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
 from verify.notes.inference.functions import applied, power
@@ -26,6 +26,7 @@ from verify.notes.notation.atoms import (
     unraised,
 )
 from verify.notes.notation.letters import letters, usually
+from verify.notes.notation.operators import DENSITIES, MOMENTS, unscripted
 from verify.notes.scope import Definition
 from verify.notes.syntax import tree as s
 
@@ -98,6 +99,14 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
         return value, run[2:]
     _beware_of_increments(r, run)
     head, on_head = unraised(first)
+    if unscripted(head) in MOMENTS and len(run) > 1:
+        value, powers, rest = chance.operated(r, head, run[1:])
+        return raised(r, value, on_head + powers), rest
+    bracket, on_bracket = unraised(run[1]) if len(run) > 1 else (s.Missing(), ())
+    if unscripted(head) in DENSITIES:
+        return raised(r, densities.known(r, unscripted(head) or head, bracket), on_head + on_bracket), run[2:]
+    if densities.is_opaque(r, head, bracket):
+        return raised(r, densities.opaque(r, head, bracket), on_head + on_bracket), run[2:]  # type: ignore[arg-type]
     if isinstance(head, s.Name) or (isinstance(head, s.Script) and isinstance(head.base, s.Name)):
         return _named(r, head, on_head, run[1:])
     if len(run) > 1 and isinstance(run[1], s.Bracket) and any(isinstance(item, s.Relation) for item in run[1].items):

@@ -88,6 +88,10 @@ class Reader:
     unrelated: list[str] = field(default_factory=list)
     cited: dict[Premise, None] = field(default_factory=dict)
     layouts: dict[str, bool] = field(default_factory=dict)
+    averages: list[tuple[s.Node | None, frozenset[str], bool]] = field(default_factory=list)
+    """For each expectation: its subscript, the symbols that it is conditional on, and whether it is in a premise."""
+    facts: list[Any] = field(default_factory=list)
+    """Plans for what holds by the meaning of the notation, such as that a set's indicator is 0 or 1."""
     _active: list[str] = field(default_factory=list)
     _nodes: int = 0
 

@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from verify import terms as t
-from verify.notes.inference import expressions
+from verify.notes.inference import chance, expressions
 from verify.notes.inference.choices import Chooser, Clash, SizeClash, Unsupported, explore
 from verify.notes.inference.conditions import bounds, proposition
 from verify.notes.inference.reader import Index, Reader, Setting, size_named
 from verify.notes.inference.sizes import Later, Size, realise
 from verify.notes.inference.usage import Usage
 from verify.notes.notation.atoms import Key, Unread, atoms, free_indices, integer, names, shown
-from verify.notes.scope import Condition, Premise, Scope
+from verify.notes.scope import Condition, Premise, Scope, Trait
 
 SLACK = 2.0
 """How much more far-fetched than the best a reading may be, and still be sensible."""
@@ -93,7 +93,7 @@ def readings(
 
 def _is_certain(r: Reader, clash: Clash) -> bool:
     """Whether a clash is the fault of the text, and not of a guess or of a declaration that has gone stale."""
-    if isinstance(clash, Unsupported) or r.functions or not r.used or r.scope.conventions.broadcasts:
+    if isinstance(clash, Unsupported) or r.functions or r.averages or not r.used or r.scope.conventions.broadcasts:
         return False
     listed = [d.spans[len(d.atom.indices) :] for d in r.used if d.sizes]
     from_zero = {bool(spans and spans[0] and integer(spans[0][0]) == 0) for spans in listed}
@@ -103,6 +103,8 @@ def _is_certain(r: Reader, clash: Clash) -> bool:
 
 def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Reading:
     statement = proposition(r, condition)
+    averaged, laws = bool(r.averages), [p for p in premises if isinstance(p.condition, Trait)]
+    premises = [p for p in premises if p not in laws and (averaged or not chance.is_about_chance(p))]
     bounded = {name for p in premises if p.source == "stated" and p.section == r.scope.section for name in p.names}
     settled = (
         r.scope.definitions[key[0]] or (kind == "scalar" and not any(key[1:]) and key[0] in bounded)
@@ -112,16 +114,23 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
     notes, doubts, cited, layouts = list(r.notes), list(r.doubts), tuple(r.cited), dict(r.layouts)
     r.chooser.frozen = True
     plans = {premise: plan for premise in premises if (plan := _premise(r, premise, doubts)) is not None}
-    ranges = [bounds(r, letter) for letter in list(r.free) if letter in r.scope.fixed]
+    traits = _traits(r, laws if averaged else [], doubts)
+    ranges = [*(bounds(r, letter) for letter in list(r.free) if letter in r.scope.fixed), *r.facts]
     r.chooser.frozen = False
     named, alike = _settle(r)
     stated = realise(statement)
     functions = _dependents(stated, r.scope)
     unrelated = tuple(name for name in r.unrelated if all(name not in r.scope.dependent[x.name] for x in functions))
     given: dict[t.Prop, Premise] = {}
-    for premise, plan in plans.items():
+    for premise, plan in (*plans.items(), *((premise, plan) for premise, found in traits for plan in found[1:])):
         with suppress(t.ShapeError, Unread):
             given.setdefault(_replaced(_by_cases(realise(plan)), functions), premise)
+    stated = _replaced(stated, functions)
+    if averaged:
+        plain = chance.Averaging(r, stated, given, [(realise(found[0]), premise) for premise, found in traits])
+        stated, given, cited = plain.statement, plain.given, (*cited, *dict.fromkeys(plain.cited))
+        ranges, doubts = ranges + plain.constraints, doubts + plain.doubts
+    doubts += () if averaged else chance.doubts_on_data(stated, laws)
     tensors = r.tensors.items()
     sizes = {(*key, k): size.term() for key, x in tensors for k, size in enumerate(x.sizes) if size.root in named}
     shapes = [f"{shown(atom)} is {value}" for atom, value in inferred.items() if value.rank]
@@ -130,7 +139,7 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         shapes.append(f"{', '.join(scalars)} {'is a scalar' if len(scalars) == 1 else 'are scalars'}")
     notes += [f"${x.name}$ is any smooth function of ${f.arguments[0].name}$" for x, f in functions.items()]  # type: ignore[attr-defined]
     return Reading(
-        _replaced(stated, functions),
+        stated,
         given,
         tuple(map(realise, ranges)),
         cited,
@@ -144,6 +153,17 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         layouts,
         tuple(r.chooser.liberties),
     )
+
+
+def _traits(r: Reader, laws: list[Premise], doubts: list[str]) -> list[tuple[Premise, list[Any]]]:
+    """For each trait, a plan that names its subjects, and then plans for its moments."""
+    found = []
+    for law in laws:
+        conditions = chance.spelt_out(law.condition)  # type: ignore[arg-type]
+        plans = [_premise(r, replace(law, condition=condition), []) for condition in conditions]
+        doubts += [f"the assumption that {law.text} was not understood"] if None in plans else []
+        found += [(law, [plan for plan in plans if plan is not None])] if plans[0] is not None else []
+    return found
 
 
 def _dependents(statement: t.Prop, scope: Scope) -> dict[t.Var, t.Call]:

@@ -9,6 +9,7 @@ from verify.notes.notation.atoms import (
     Atom,
     Key,
     Run,
+    atoms,
     bound_letters,
     call_at,
     factors,
@@ -22,6 +23,7 @@ from verify.notes.notation.atoms import (
     walk,
 )
 from verify.notes.notation.letters import letters
+from verify.notes.notation.operators import MOMENTS, unscripted
 from verify.notes.syntax import tree as s
 
 RANKS = {"scalar": 0, "vector": 1, "row": 1, "matrix": 2}
@@ -112,7 +114,10 @@ class Usage:
         if isinstance(run[-1], Atom) and run[-1].name == "E" and names(*run[:-1]) <= POSITIVE_LETTERS | {r"\alpha"}:
             self._mark(run[-1], "identity" if names(*run[:-1]) else "")
         for k, (left, right) in enumerate(pairwise(run)):
-            if TOP in unraised(left)[1] and not call_at(run[k + 1 :]):
+            if unscripted(left) in MOMENTS:
+                for atom in (x for x in atoms(right) if x.name in ("X", "Y", "Z") and not x.bold):
+                    self._mark(atom, "random")
+            elif TOP in unraised(left)[1] and not call_at(run[k + 1 :]):
                 self._mark_terms(right)
             elif isinstance(left, s.Name) and left.text in ("tr", "trace", "det"):
                 for factor in factors(unbracketed(right)):
@@ -156,6 +161,9 @@ def kind_costs(atom: Atom, near: Usage, far: Usage, last: str | None) -> dict[st
         if roles & {"scalar", "divisor"} and "tensor" not in roles:
             for kind in ("vector", "row", "matrix"):
                 costs[kind] += weight / 2
+    roles = near.roles.get(atom.key, set()) | far.roles.get(atom.key, set())
+    if "random" in roles and not roles & {"tensor", "matrix"}:
+        costs["scalar"] -= 6.0
     if last is not None:
         costs[last] -= 1.25
     return costs

@@ -8,13 +8,25 @@ from verify.notes.judging.intent import Intent
 from verify.notes.judging.outline import Link
 from verify.notes.notation.atoms import Atom, integer, names, shown
 from verify.notes.notation.derivatives import has_derivative, variables_of
-from verify.notes.scope import Condition, Has, Holds, Joined, Premise, Scope
+from verify.notes.scope import Condition, Has, Holds, Joined, Premise, Scope, Trait
 from verify.notes.syntax import tree as s
 from verify.notes.wording.sentences import Mention
 from verify.terms.latex import being
 
 _MOST, _MOST_NEAR, _MOST_FAR = 24, 8, 4
 _SIGNS = {"!=": r"\neq", "<=": r"\le", ">=": r"\ge"} | {x: f"\\{x}" for x in ("succ", "succeq", "prec", "preceq")}
+
+_TRAITS = {
+    "random": ("{} is random", ""),
+    "mean": ("", "{} has mean {}"),
+    "variance": ("", "{} has variance {}"),
+    "normal": ("{} is normal", "{} is normal with mean {} and variance {}"),
+    "independent": ("the {} are independent", "{} and {} are independent"),
+    "uncorrelated": ("the {} are uncorrelated", "{} and {} are uncorrelated"),
+    "identical": ("the {} have one distribution", ""),
+    "other": ("{} has the distribution of the others", "{} has the distribution {}"),
+}
+"""The words for a trait without parameters, and with them."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,8 @@ def described(condition: Condition) -> str:
             return rf"{shown(subject)[:-1]} \in \{{{', '.join(map(str, quality))}\}}$"
         case Has(subject, quality):
             return f"{shown(subject)} {being(quality)}"  # type: ignore[arg-type]
+        case Trait(kind, subject, parameters):
+            return _TRAITS[kind][bool(parameters)].format(*map(shown, (subject, *parameters)))
         case Joined(by, parts):
             return f" {by} ".join(map(described, parts)) if by != "=>" else " for ".join(map(described, parts[::-1]))
 

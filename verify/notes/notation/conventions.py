@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from verify.notes.notation.atoms import factors, integer, items, unraised, walk
 from verify.notes.notation.letters import letters
+from verify.notes.notation.operators import MOMENTS, spellings_of
 from verify.notes.syntax import tree as s
 
 PRIME = s.Mark("prime")
@@ -30,6 +31,15 @@ class Conventions:
     """Whether it speaks of broadcasting, so that shapes need not match."""
     sigmoid: bool = False
     """Whether the page has the logistic function or its loss, for which σ then stands."""
+    operators: dict[s.Node, s.Name] = field(default_factory=dict)
+    """The operators of probability, by the page's spellings."""
+    unread_chance: bool = False
+    """Whether words that were not understood may say how something is distributed."""
+
+    @property
+    def averages(self) -> bool:
+        """Whether the page takes expectations."""
+        return any(operator in MOMENTS for operator in self.operators.values())
 
 
 def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
@@ -46,6 +56,7 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
             found.transposes.add(mark)
     if _PRIME_IS_TRANSPOSE.search(prose):
         found.transposes.add(PRIME)
+    found.operators = spellings_of(nodes, prose)
     found.raised_members = any(map(_is_raised_label, nodes))
     found.doubled = any(map(_counts_in_twos, nodes))
     layout = re.search(r"(numerator|denominator)[- ]layout|(分子|分母)布局", prose, re.I)

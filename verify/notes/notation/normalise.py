@@ -22,6 +22,7 @@ from verify.notes.notation.atoms import (
 )
 from verify.notes.notation.conventions import PRIME, Conventions, is_function_letter
 from verify.notes.notation.ellipses import as_big, fold, has_dots
+from verify.notes.notation.operators import operator_at
 from verify.notes.syntax import to_latex
 from verify.notes.syntax import tree as s
 
@@ -88,6 +89,8 @@ class _Normaliser:
         done = []
         for factor, following in zip(run, (*run[1:], None), strict=True):
             match factor, following:
+                case _ if operator := operator_at(factor, following, self.conventions.operators):
+                    done.append(self._operator(factor, operator))
                 case s.Script(s.Symbol(name) as base, None, s.Mark("prime")), s.Bracket() if is_function_letter(base):
                     done.append(self.tree(s.Symbol(name + "'")))
                 case _:
@@ -95,6 +98,13 @@ class _Normaliser:
         if has_dots(tuple(done)):
             done = [as_big("prod", item) for item in fold(tuple(f for f in done if not isinstance(f, s.Operator)))]
         return product(done)
+
+    def _operator(self, head: s.Node, operator: s.Name) -> s.Node:
+        if not isinstance(head, s.Script):
+            return operator
+        inner = self._operator(head.base, operator)
+        inner = inner if head.sub is None else s.Script(inner, self.tree(head.sub))
+        return inner if head.sup is None else s.Script(inner, None, self.tree(head.sup))
 
     def _script(self, node: s.Script) -> s.Node:
         base = self.tree(node.base)

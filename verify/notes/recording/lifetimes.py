@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from verify.notes.notation.atoms import atoms, integer, is_zero, names
-from verify.notes.scope import Declaration, Has, Holds, Lifetime, Premise, Scope, Source
+from verify.notes.scope import Declaration, Has, Holds, Lifetime, Premise, Scope, Source, Trait
 from verify.notes.syntax import tree as s
 from verify.notes.wording.hints import Withdrawal
 
@@ -61,7 +61,7 @@ class Lifetimes:
         def is_special(premise: Premise) -> bool:
             """A bound or a set of labels that came with its symbol is part of what the symbol is."""
             quality = isinstance(premise.condition, Has) and isinstance(premise.condition.quality, str)
-            return quality or premise.is_equation or not premise.introduces
+            return quality or isinstance(premise.condition, Trait) or premise.is_equation or not premise.introduces
 
         named = words.names & {name for premise in self.scope.premises for name in premise.names}
         latest = max((premise.sentence for premise in self.scope.premises if premise.source == "stated"), default=0)
@@ -90,6 +90,10 @@ def _supersedes(new: Premise, old: Premise) -> bool:
         return False
     if mine == theirs:
         return not old.in_force or (new.in_force and new.lifetime in ("page", old.lifetime))
+    if isinstance(mine, Trait) and isinstance(theirs, Trait):
+        laws = {mine.kind, theirs.kind} <= {"mean", "variance", "normal", "other"}
+        rival = mine.kind == theirs.kind or {mine.kind, theirs.kind} != {"mean", "variance"}
+        return laws and rival and mine.subject == theirs.subject and new.sentence != old.sentence and bool(mine.parameters)
     if isinstance(mine, Has) and isinstance(theirs, Has):
         return mine.subject == theirs.subject and isinstance(mine.quality, tuple) and isinstance(theirs.quality, tuple)
     if not isinstance(mine, Holds) or not isinstance(theirs, Holds):

@@ -15,9 +15,9 @@ from verify.notes.notation.atoms import Atom, Run, atoms, names, unbracketed, wa
 from verify.notes.notation.letters import usually
 from verify.notes.recording.derivatives import Derivatives
 from verify.notes.recording.writer import Writer
-from verify.notes.scope import Declaration, Definition, Holds, Joined, Premise, Source
+from verify.notes.scope import Declaration, Definition, Holds, Joined, Premise, Source, Trait
 from verify.notes.syntax import tree as s
-from verify.notes.wording import cues
+from verify.notes.wording import cues, traits
 from verify.notes.wording.properties import of_matrix
 from verify.refuter import stands
 
@@ -82,8 +82,14 @@ class Recorder:
         elif head is not None and not forms.is_defined(head, scope) and not forms.is_unknown(head.atom, scope):
             w.doubt([head.atom.name], "defined")
         match e.condition:
+            case Holds("perp", left, right) if scope.conventions.averages:
+                w.assume(Trait("uncorrelated", left, (right,)), mention, False)
+                w.doubt(names(left, right), "related")
             case Holds("perp", left, right):
                 w.assume(Holds("=", s.Bracket("<", (left, right), ">"), s.Number("0")), mention, mention.stated)
+            case Holds("sim", left, right):
+                for trait in traits.of_law(mention, left, right) if scope.conventions.averages else ():
+                    w.assume(trait, mention, mention.stated)
             case Holds("in" | "parallel", left) if declared is None and e.intent.kind == "description":
                 w.doubt(names(left) - set("ijk"), "related")
             case Holds(_, Atom() as left, right) if e.intent.kind == "update":

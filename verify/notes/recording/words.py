@@ -4,7 +4,7 @@ import re
 
 from verify.notes.notation.atoms import Atom, Run, free_indices, is_letter, names
 from verify.notes.recording.writer import Writer, lapsed
-from verify.notes.wording import cues, hints
+from verify.notes.wording import cues, hints, traits
 from verify.notes.wording.properties import said_of, sums_run_over
 from verify.notes.wording.sentences import SLOT, Mention, Sentence
 
@@ -23,6 +23,8 @@ def enter(w: Writer, sentence: Sentence) -> None:
     for mention in sentence.mentions:
         _introduce(w, mention)
     w.start_afresh([d.head for name in withdrawal.renamed for d in scope.definitions[name].values()], functions=True)
+    scope.constants |= set(traits.constants(sentence))
+    scope.varying = traits.varying(sentence) or (() if sentence.heading else scope.varying)
     for name, variable in hints.dependences(sentence):
         scope.dependent[name].add(variable)
 

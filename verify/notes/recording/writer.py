@@ -10,7 +10,7 @@ from verify.notes.inference.conditions import SIGNS
 from verify.notes.judging.premises import described
 from verify.notes.notation.atoms import Atom, bracketed, free_indices, integer, is_zero, names
 from verify.notes.recording.lifetimes import Lifetimes
-from verify.notes.scope import Condition, Declaration, Definition, Doubt, Has, Holds, Joined, Premise, Scope, Topic
+from verify.notes.scope import Condition, Declaration, Definition, Doubt, Has, Holds, Joined, Premise, Scope, Topic, Trait
 from verify.notes.syntax import tree as s
 from verify.notes.wording.clauses import shortest
 from verify.notes.wording.hints import topics_in
@@ -113,6 +113,7 @@ class Writer:
         for atom in changed:
             self.lifetimes.change([atom.name])
             self.scope.dependent.pop(atom.name, None)
+            self.scope.constants.discard(atom.name)
             for old in self.scope.covered(atom):
                 if (functions or old.parameters is None) and not old.premise:
                     self.scope.definitions[atom.name][old.slot] = lapsed(old)
@@ -152,6 +153,8 @@ def _topics_of(condition: Condition) -> frozenset[Topic]:
     match condition:
         case Has(_, str(quality)):
             return topics_in(f"{quality} symmetric" if "definite" in quality else quality)
+        case Trait(kind):
+            return topics_in(kind)
         case Has():
             return frozenset(["labels"])
         case Holds("=", _, right) if integer(right) is not None or right == Atom("I"):

@@ -31,6 +31,8 @@ class Phrases:
 
     def __init__(self, text: str, mentions: list[Mention]) -> None:
         self.text, self.at = text, 0
+        self.averages = False
+        """Whether the page takes expectations. Elsewhere "zero mean" and "independent" are said of data."""
         self._slots = dict(zip((found.start() for found in re.finditer("[A-Z]", text)), mentions, strict=False))
 
     def _take(self, pattern: str) -> str:
@@ -46,16 +48,19 @@ class Phrases:
 
     def _property(self, table: dict[str, str]) -> Property | None:
         start = self.at
+        if self.averages:
+            table = {**(v.RANDOM if table is v.ADJECTIVES else v.MOMENTS if table is v.POSSESSIONS else {}), **table}
         name = next((name for name, pattern in table.items() if self._take(pattern)), None)
         objects = (mention.tree for at, mention in self._slots.items() if start <= at < self.at)
         return Property(name, tuple(objects)) if name else None
 
     def _phrase(self, tails: bool) -> Phrase:
         phrase, start, fragile = Phrase(), self.at, False
+        adjective = "|".join((v.ADJECTIVE, *(v.RANDOM.values() if self.averages else ())))
         self._take(v.DETERMINERS)
         while True:
             at = self.at
-            if (phrase.properties or phrase.headed) and self._take(r", and|and|,") and not self._sees(v.ADJECTIVE):
+            if (phrase.properties or phrase.headed) and self._take(r", and|and|,") and not self._sees(adjective):
                 self.at = at
                 break
             if known := self._property(v.ADJECTIVES):

@@ -10,6 +10,7 @@ from verify.notes.notation.letters import usually
 from verify.notes.notation.normalise import counted
 from verify.notes.scope import Condition, Declaration, Definition, Has, Holds, Scope, Span
 from verify.notes.syntax import tree as s
+from verify.notes.wording import traits
 from verify.notes.wording.clauses import dimensions
 from verify.notes.wording.sentences import Mention, Sentence
 
@@ -29,6 +30,7 @@ class Said:
 
 def said_of(mention: Mention, scope: Scope) -> Said:
     said, has = Said(), {known.name: known.objects for known in mention.properties}
+    signs = [sign.kind for sign in mention.chain.signs]
     sided = not mention.statement.arrows and all(
         x.kind in ("in", "=", ":=", ">", ">=", "!=") for x in mention.chain.signs
     )
@@ -41,6 +43,7 @@ def said_of(mention: Mention, scope: Scope) -> Said:
     spaces = [s.Bracket("{", has["values"], "}")] if "values" in has else has.get("in", ())
     if spaces and (declared_in := membership(mention.tree, spaces[0], scope)):
         said.declarations, said.conditions = declared_in.declarations, declared_in.conditions
+    said.conditions += traits.of_words(mention.subjects, has) if sided or "sim" in signs else ()
     for node in mention.subjects if has and sided else ():
         subject = node.body if isinstance(node, Run) else node
         declared = scope.declaration(subject) if isinstance(subject, Atom) else None
@@ -63,7 +66,7 @@ def _declaration(node: s.Node, has: Properties, mention: Mention, scope: Scope) 
     atom = node.body if isinstance(node, Run) else node
     assert isinstance(atom, Atom)
     sizes: tuple[s.Node | None, ...] = tuple(x for size in has.get("size", ()) for x in dimensions(size) or (size,))
-    if not sizes and not has.keys() & {"scalar", "positive integer"}:
+    if not sizes and not has.keys() & {"scalar", "positive integer", "random variable"}:
         if not has.keys() & {"matrix", "vector"}:
             return None
         sizes = (None, None) if "matrix" in has else (None,)

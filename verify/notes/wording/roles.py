@@ -8,7 +8,7 @@ from verify.notes.declarations import declared_by, index_ranges
 from verify.notes.notation.atoms import free_indices, is_letter, items, names
 from verify.notes.notation.conventions import Conventions
 from verify.notes.scope import Lifetime, Scope
-from verify.notes.wording import cues
+from verify.notes.wording import cues, traits
 from verify.notes.wording.clauses import Clauses, dimensions, shortest
 from verify.notes.wording.hints import hints_around, is_foreign
 from verify.notes.wording.sentences import Mention, Sentence
@@ -54,6 +54,7 @@ def assign(sentences: Sequence[Sentence], conventions: Conventions) -> None:
             sentence.item and previous.asks
         )
         clauses = Clauses(sentence, listed if sentence.item or not previous.mentions else None)
+        clauses.averages = conventions.averages
         limit = "page" if sentence.directive else shortest(longest, "argument" if local or sentence.block else "page")
         clauses.read("section" if sentence.heading else limit, known)
         known |= names(*(tree for mention in sentence.mentions for tree in mention.trees))
@@ -64,6 +65,7 @@ def assign(sentences: Sequence[Sentence], conventions: Conventions) -> None:
         clear &= bool(sentence.heading) or _hides_nothing(sentence)
         listed = listed if sentence.item else _list_opener(sentence)
         previous = sentence if sentence.words.strip() and not sentence.directive else previous
+    conventions.unread_chance = conventions.averages and traits.is_unread(sentences)
 
 
 def _kind(mention: Mention, sentence: Sentence, blank: Scope) -> str:

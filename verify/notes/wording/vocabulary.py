@@ -153,6 +153,29 @@ POSSESSIONS = {
     "columns": r"columns S|(?:the [a-z ]{0,30})?S as (?:its )?columns",
 }
 
+RANDOM = {
+    "random variable": r"(?:real(?:-valued)? |scalar )?random variables?",
+    "random": r"random",
+    "iid": r"i\.?i\.?d\.?|independent(?:ly)?(?: and| ,)? identically distributed",
+    "independent of": r"independent of S",
+    "uncorrelated of": r"uncorrelated with S",
+    "independent": r"(?:mutually |pairwise |statistically )?independent(?! of| columns| rows)(?: of each other)?",
+    "uncorrelated": r"(?:mutually |pairwise )?uncorrelated(?! with)",
+    "zero mean": r"zero[ -]mean|mean[ -]zero",
+    "standard normal": r"standard (?:normal|gaussian)",
+    "gaussian": r"gaussian(?! kernel| process)|normally distributed|(?:multivariate )?normal(?= random| with)",
+    "unbiased": r"unbiased(?: estimat(?:or|e))? (?:of|for) S",
+    "estimator": r"estimator(?: (?:of|for)(?: (?:an?|the))?(?: (?:fixed|constant|unknown|true|parameter))*(?: [SD])?)?",
+}
+MOMENTS = {
+    "zero mean": r"zero[ -](?:mean|expectation)|(?:mean|expectation) (?:zero|0)",
+    "unit variance": r"unit variance|variance (?:one|1)",
+    "mean": r"(?:(?:common|finite) )?(?:mean(?: vector)?|expectation|expected value) [SD]",
+    "variance": r"(?:(?:common|constant|finite) )?(?:co)?variance(?: matrix)? [SD]",
+    "deviation": r"standard deviation S",
+    "random": r"finite (?:mean|variances?|second moments?)",
+}
+"""Adjectives and possessions that are known only on a page that takes expectations."""
 SHAPES = {
     "matrix": r"matri(?:x|ces)",
     "vector": r"vectors?",

@@ -1,0 +1,286 @@
+"""E, Var and Cov: how far each reaches, what in a step is random, and what the page says of it.
+
+To take a symbol as random when it is constant can only lose a proof, so a counterexample is then in doubt. To take it
+as constant when it is random can only lose a counterexample, so a proof then names that as its condition.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+from verify import terms as t
+from verify.notes.inference import moments
+from verify.notes.inference import values as v
+from verify.notes.inference.choices import Unsupported
+from verify.notes.inference.moments import Fact, Moments, Outcomes, exposed, moments_in, owner
+from verify.notes.inference.reader import Reader
+from verify.notes.inference.sizes import Later
+from verify.notes.inference.values import Value
+from verify.notes.notation import operators as o
+from verify.notes.notation.atoms import Atom, Unread, letter_of, names, product, shown, unraised, walk
+from verify.notes.notation.letters import usually
+from verify.notes.scope import Condition, Holds, Joined, Premise, Trait
+from verify.notes.syntax import tree as s
+from verify.terms.latex import latex
+
+Run = tuple[s.Node, ...]
+Given = dict[t.Prop, Premise]
+
+
+def operated(r: Reader, head: s.Node, run: Run) -> tuple[Value, Run, Run]:
+    """The value of an operator, the superscripts that apply to it, and the factors that it does not reach."""
+    operator, (bracket, raised) = o.unscripted(head), unraised(run[0])
+    end = next((k for k, x in enumerate(run) if o.unscripted(x) in o.MOMENTS or isinstance(x, s.Operator)), len(run))
+    if not isinstance(bracket, s.Bracket) or bracket.open not in "([{":
+        bracket, raised, rest = s.Bracket("[", (product(run[:end]),), "]"), (), run[end:]
+    else:
+        rest = run[1:]
+        wide = bracket.open == "(" and len(bracket.items) == 1 and isinstance(bracket.items[0], s.Sum)
+        if wide and (raised or end > 1) and r.chooser.choose(("reach", run), {True: 0.0, False: 0.5}):
+            bracket, raised, rest = s.Bracket("[", (product(run[:end]),), "]"), (), run[end:]  # E(x − m)²
+    cut = bracket.separators.index("|") + 1 if "|" in bracket.separators else len(bracket.items)
+    arguments, conditions = bracket.items[:cut], bracket.items[cut:]
+    under = head.sub if isinstance(head, s.Script) else None
+    if not all(isinstance(x, Atom) and not r.definition(x) for x in conditions):
+        raise Unread(f"the condition in {shown(s.Product((head, run[0])))} is not understood")
+    if under is not None and any(isinstance(node, s.Relation) for node in walk(under)):
+        r.doubts.append(f"the distribution under {shown(head)} is not used")
+    r.averages.append((under, frozenset(names(*conditions)), r.chooser.frozen))
+    return _value(r, operator, arguments), raised, rest
+
+
+def _value(r: Reader, operator: Any, arguments: Run) -> Value:
+    if len(arguments) > (1 if operator in (o.MEAN, o.VARIANCE) else 2):
+        raise Unread(f"{shown(operator)} has too many arguments")
+    first = r.value(arguments[0])
+    if operator == o.MEAN:
+        return first.with_plan(moments.mean, first.plan)
+    if operator in (o.BIAS, o.MSE):
+        error = v.added([first, v.negated(r.value(arguments[1] if arguments[1:] else _estimated(arguments[0])))], r.chooser)
+        error = v.inner(error, error) if operator == o.MSE else error
+        return error.with_plan(moments.mean, error.plan)
+    second = r.value(arguments[-1])
+    if max(first.rank, second.rank) > 1:
+        raise Unsupported("the covariance of a matrix is not supported")
+    sizes = first.sizes + second.sizes
+    return Value(Later(moments.covariance, first.plan, second.plan), sizes, loose=len(sizes) == 1, declared=False)
+
+
+def _estimated(estimator: s.Node) -> Atom:
+    if not isinstance(estimator, Atom) or not estimator.name.startswith(r"\hat"):
+        raise Unread(f"the page does not say what {shown(estimator)} estimates")
+    return replace(estimator, name=letter_of(estimator.name))
+
+
+def is_about_chance(premise: Premise) -> bool:
+    return isinstance(premise.condition, Trait) or o.has_moment(*premise.condition.trees)
+
+
+def doubts_on_data(statement: t.Prop, laws: list[Premise]) -> list[str]:
+    """In a step without expectations, "zero mean" and "uncorrelated" may be said of the data at hand."""
+    present = {x.name for x in t.free_variables(statement)} - set(_NOISE)
+    spoken = (law for law in laws if getattr(law.condition, "kind", "") in ("mean", "variance", "uncorrelated"))
+    return [f"it may rest on the words that {law.text}" for law in spoken if names(law.condition.trees[0]) & present]
+
+
+def spelt_out(trait: Trait) -> Iterator[Condition]:
+    """Equations for the moments that a trait gives. The first only serves to name its subjects."""
+    subject, other = trait.subject, trait.parameters[0] if trait.parameters else trait.subject
+    paired = trait.kind in ("independent", "uncorrelated") and trait.parameters
+    yield Joined("and", tuple(Holds("=", x, x) for x in (subject, other if paired else subject)))
+    match trait.kind, trait.parameters:
+        case "mean", (value,):
+            yield Holds("=", o.applied(o.MEAN, subject), value)
+        case "variance", (value,):
+            yield Holds("=", o.applied(o.VARIANCE, subject), value)
+        case "normal", (centre, spread):
+            yield Holds("=", o.applied(o.MEAN, subject), centre)
+            yield Holds("=", o.applied(o.VARIANCE, subject), spread)
+
+
+def _core(prop: t.Prop) -> t.Prop:
+    return _core(prop.body) if isinstance(prop, t.ForAll) else prop
+
+
+def _unquantified(prop: t.Prop) -> t.Prop:
+    """Without the quantifiers that bind nothing."""
+    if not isinstance(prop, t.ForAll):
+        return prop
+    body = _unquantified(prop.body)
+    return replace(prop, body=body) if prop.index in t.free_variables(body) else body
+
+
+def _swapped(node: Any, new: dict[Any, t.Term]) -> Any:
+    return new[node] if node in new else t.map_children(node, lambda part: _swapped(part, new)) if new else node
+
+
+class Averaging:
+    """Rewrites a statement and its premises without expectations."""
+
+    def __init__(self, r: Reader, statement: t.Prop, given: Given, traits: list[tuple[t.Prop, Premise]]) -> None:
+        self.r, self.statement, self.given, self.traits = r, statement, given, traits
+        self.cited: list[Premise] = []
+        self.doubts: list[str] = []
+        self.constraints: list[t.Prop] = []
+        self._name_random_functions()
+        self.facts: dict[Fact, Premise | None] = {}
+        self.declared: dict[t.Var, None] = {}
+        self._note_traits()
+        self._solve_models()
+        self.random = self._random()
+        self._check_scope()
+        self._resolve()
+
+    @property
+    def _props(self) -> list[t.Prop]:
+        return [self.statement, *self.given]
+
+    def _rewrite(self, change: Any) -> None:
+        self.statement, self.given = change(self.statement), {change(x): p for x, p in self.given.items()}
+        self.traits = [(change(x), premise) for x, premise in self.traits]
+
+    def _name_random_functions(self) -> None:
+        """The value f̂(x) of an estimated function is one random variable."""
+        calls = (x for x in t.descendants(self.statement) if isinstance(x, t.Call) and x.name.startswith(r"\hat"))
+        named: dict[Any, t.Term] = {}
+        for call in calls:
+            if any(variable.kind == "index" for variable in t.free_variables(call)):
+                raise Unread(f"the expectation of ${latex(call)}$ is not supported")
+            named[call] = t.Var(latex(call), call.shape)
+        self.estimated = list(named.values())
+        self.points = {x for call in named for x in exposed(call)}
+        self._rewrite(lambda prop: _swapped(prop, named))
+
+    def _note_traits(self) -> None:
+        for prop, premise in self.traits:
+            trait: Any = premise.condition
+            sides = [part.left for part in t.children(_core(prop)) if isinstance(part, t.Relation)]
+            variables = [x for side in sides if isinstance(x := owner(side), t.Var) and x.kind == "real"]
+            if len(variables) < 2:
+                hatted = {x for x in exposed(prop) if x in self.estimated}
+                self.declared |= dict.fromkeys(hatted)
+                if trait.kind in ("independent", "uncorrelated", "identical", "other"):
+                    self.doubts.append(f"the assumption that {premise.text} was not understood")
+                continue
+            self.declared |= dict.fromkeys(variables)
+            if trait.kind == "other":
+                self.doubts.append(f"the assumption that {premise.text} was not understood")
+            elif len(set(variables)) == 2 or trait.kind == "normal" or isinstance(sides[0], t.Entry):
+                self.facts.setdefault((trait.kind, frozenset(variables)), premise)
+        lone = [(x, p) for (kind, xs), p in self.facts.items() if kind == "normal" for x in xs]
+        for x, premise in lone:  # One law for every member.
+            law: Any = premise and premise.condition
+            if law.parameters and getattr(law.subject, "indices", ()) and not names(*law.subject.indices) & names(*law.parameters):
+                self.facts.setdefault(("identical", frozenset([x])), premise)
+
+    def _solve_models(self) -> None:
+        """Where y = Xβ + ε is a premise and ε is random, y is what it says."""
+        for prop, premise in list(self.given.items()):
+            match prop:
+                case t.Relation("=", t.Var(kind="real") as y, value) if y not in (inside := exposed(value)):
+                    noisy = inside & self.declared.keys() or any(usually(x.name, "noise") for x in inside)
+                    if noisy and y not in self.declared and prop in self.given:
+                        del self.given[prop]
+                        self.cited += [premise] if y in t.free_variables(self.statement) else []
+                        self._rewrite(lambda x, y=y, value=value: t.substitute(x, {y: value}))
+
+    def _random(self) -> list[t.Var]:
+        scope, outside = self.r.scope, exposed(self.statement)
+        fixed = {name for _, conditions, premise in self.r.averages if not premise for name in conditions}
+        calls = moments_in(*self._props)
+        alone = (x for call in calls for part in call.arguments for x in exposed(part) if len(exposed(part)) == 1)
+        noise = (x for call in calls for part in call.arguments for x in exposed(part) if x.name in _NOISE)
+        inside = [x for call in moments_in(self.statement) for x in t.free_variables(call) if x.kind == "real"]
+        hatted = (x for x in inside if x.name.startswith(r"\hat"))
+        parameters = {x for p in self.given for x in exposed(p) if moments_in(p)}
+        free = {x for x in inside if x not in outside and x not in parameters and x.name not in scope.constants}
+        found = [*self.declared, *(x for x in (*alone, *noise, *hatted) if x in free or x not in inside)]
+        if not any(x in found for x in inside) and free:
+            found += [x for x in inside if x in free]
+            self.doubts += ["the page does not say what is random"] if len(free) > 1 else []
+        random = [x for x in dict.fromkeys(found) if x.name not in fixed]
+        moving = {t.variable_of(x) for x in t.descendants(self.statement) if isinstance(x, t.Derivative)}
+        estimated = {letter_of(x.name) for x in random}
+        for x in dict.fromkeys(inside):
+            said = x.name in scope.constants | fixed | estimated or x in parameters | moving | self.points
+            usual = letter_of(x.name) not in _USUALLY_RANDOM and (x in outside or bool(self.declared))
+            if x not in random and not said and not usual:
+                self.r.chooser.strain(0, f"${x.name}$ is not random")
+        return random
+
+    def _check_scope(self) -> None:
+        """All the expectations must be over one distribution, which no variable of a derivative moves."""
+        own = [(under, conditions) for under, conditions, premise in self.r.averages if not premise]
+        conditions = [conditions for _, conditions, _ in self.r.averages]
+        partial = frozenset.union(*conditions) - frozenset.intersection(*conditions)
+        drawn = {x.name for x in (*self.random, *self.declared)}
+        if len({x for _, x in own}) > 1 or len({under for under, _ in own} - {None}) > 1 or partial & drawn:
+            raise Unread("expectations over different variables, or under different conditions, are not supported")
+        for name in sorted(partial - self.r.scope.constants):
+            self.r.chooser.strain(0, f"${name}$ is not random")
+        tied = {*self.random, *t.free_variables(*(prop for prop in self.given if moments_in(prop)))}
+        for part in t.descendants(self.statement):
+            if isinstance(part, t.Derivative) and moments_in(part) and t.variable_of(part) in tied:
+                raise Unread("the derivative of an expectation in a parameter of its distribution is not supported")
+        if shared := {x.name for x in exposed(self.statement)} & {x.name for x in self.random}:
+            self.doubts.append(f"${min(shared)}$ stands both inside and outside an expectation")
+
+    def _resolve(self) -> None:
+        lawful = [x for x in self.random if any(kind != "random" and {x} == xs for kind, xs in self.facts)]
+        crossed = any(
+            len(exposed(call.arguments[0]) | exposed(call.arguments[-1])) > 1 or t.free_variables(call)[-1].kind == "index"
+            for prop, premise in self.given.items()
+            if not isinstance(premise.condition, Trait)
+            for call in moments_in(prop)
+        )
+        normal = [x for x in lawful if ("normal", frozenset([x])) in self.facts]
+        members = [x for x in normal if getattr(self.facts["normal", frozenset([x])].condition.subject, "indices", ())]  # type: ignore[union-attr]
+        for group in () if crossed else (*combinations(normal, 2), *zip(members)):
+            self.facts.setdefault(("independent", frozenset(group)), None)  # Authors leave it unsaid.
+        model = Moments(self.random, self.facts)
+        pointwise = any(exposed(prop) & set(self.random) for prop in self.given)
+        if not pointwise and model.suffices(self._props):
+            model.used.clear()
+            model.suffices([self.statement])
+            self._by_moments(model)
+        else:
+            self._by_outcomes(Outcomes(self.random))
+
+    def _by_moments(self, model: Moments) -> None:
+        self.statement = model.resolved(self.statement)
+        needed, used = set(model.variables), list(model.used)
+        self.given = {_unquantified(model.resolved(prop)): premise for prop, premise in self.given.items()}
+        self.constraints = model.constraints()
+        for kind, variables in used:
+            if premise := self.facts[kind, variables]:
+                self.cited.append(premise)
+            else:
+                listed = " and ".join(sorted(f"${x.name}$" for x in variables))
+                self.r.chooser.strain(0, f"{'the ' * (len(variables) == 1)}{listed} are independent")
+        if needed - set(t.free_variables(*self.given)):
+            self._doubt_the_unsaid()
+
+    def _by_outcomes(self, model: Outcomes) -> None:
+        if any(kind not in ("random", "mean", "variance") for kind, _ in self.facts):
+            self.doubts.append("only the means and the covariances of the distributions are used")
+        self.statement = model.resolved(self.statement)
+        self.given = {model.surely(model.resolved(prop)): premise for prop, premise in self.given.items()}
+        self._doubt_the_unsaid()
+
+    def _doubt_the_unsaid(self) -> None:
+        """Some moments are free. That is meant only if the page could have said nothing of them."""
+        unknown = [x for x in self.random if x not in self.declared]
+        tied = {x.name for x in t.free_variables(*self.given)}
+        loose = {x.name for x in t.free_variables(self.statement) if letter_of(x.name) in _MOMENTS} - tied
+        if self.r.scope.conventions.unread_chance:
+            self.doubts.append("it may rest on words about a distribution that were not understood")
+        elif loose:
+            self.doubts.append(f"${min(loose)}$ may stand for a mean or a variance")
+        elif unknown and (len(self.random) > 1 or unknown[0].name in (*_NOISE, "y")):
+            self.doubts.append(f"the page does not say how ${unknown[0].name}$ is distributed")
+
+
+_NOISE = (r"\epsilon", r"\varepsilon")
+_USUALLY_RANDOM = ("x", "y", "z", "X", "Y", "Z", *_NOISE)
+_MOMENTS = (r"\mu", r"\sigma", r"\Sigma")

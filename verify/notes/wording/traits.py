@@ -1,0 +1,104 @@
+"""What words and ∼ say of a distribution, and which symbols they hold constant."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from verify.notes.notation.atoms import Atom, Run, bracketed, factors, items, letter_of, names
+from verify.notes.notation.operators import BERNOULLI, NORMAL, squared
+from verify.notes.scope import Trait
+from verify.notes.syntax import tree as s
+from verify.notes.wording.cues import NEGATION, phrases
+from verify.notes.wording.hints import is_foreign
+from verify.notes.wording.sentences import SLOT, Mention, Sentence
+
+_ZERO, _ONE = s.Number("0"), s.Number("1")
+_OF_A_DISTRIBUTION = phrases(
+    r"""\w*independen\w+; \w*correlat\w+; i\.?i\.?d; identically; \w*biased; gaussian; normal(?:ly)?(?! equation); white;
+    \w+s[ck]edastic\w*; noise; distribut\w+; drawn; sampled; standardi[sz]ed; cent(?:e?red); orthogonal; exogen\w+;
+    (?:zero|unit|constant|same|equal|common|with|has|have|having|of)[ -](?:the )?(?:mean|(?:co)?variance|expectation)s?;
+    (?:mean|variance|expectation)s?[ -](?:is |of )?(?:zero|one|0|1); assum\w+; vanish\w*; cancel\w*; (?:is|are) zero;
+    gauss.{1,2}markov; bernoulli; uniform\w*; indicator; binary; symmetric(?:ally)? (?:about|around)"""
+)
+_FIXED = r"(?:fixed|constants?|deterministic|non-?random|known)"
+_BEFORE = re.compile(rf"\b{_FIXED}(?: [a-z-]+){{0,3}}\s*$", re.I)
+_AFTER = re.compile(rf"\s*(?:(?:to )?be|is|are)\b(?:(?!\band\b[^,]*{SLOT})[^{SLOT};])*?\b{_FIXED}\b", re.I)
+_JOINT = re.compile(r"\s*(?:,|and|, and)\s*")
+_VARIES = re.compile(
+    r"(?:depend\w* (?:up)?on|independent of|involv\w+|contain\w*|constant in|with respect to|function of|terms in)\s*$", re.I
+)
+
+
+def is_unread(sentences: Sequence[Sentence]) -> bool:
+    """Whether words that were not understood may say how something is distributed."""
+    rests = (x.rest + "".join(mention.description for mention in x.mentions) for x in sentences if not x.heading)
+    return any(_OF_A_DISTRIBUTION.search(rest) or is_foreign(rest) for rest in rests)
+
+
+def constants(sentence: Sentence) -> Iterator[str]:
+    """The symbols that the words call fixed, alone or in a list."""
+    mentions = sentence.mentions if not NEGATION.search(sentence.words.replace("non-", "")) else []
+    for k, mention in enumerate(mentions):
+        first = last = k
+        while first and _JOINT.fullmatch(mentions[first].gap):
+            first -= 1
+        while last + 1 < len(mentions) and _JOINT.fullmatch(mentions[last].tail):
+            last += 1
+        plural = not re.match(r"\s*(?:is|(?:to )?be an?)\b", mentions[last].tail)
+        if _BEFORE.search(mentions[first].gap) or (_AFTER.match(mentions[last].tail) and (plural or last == k)):
+            yield from mention.symbols
+
+
+def varying(sentence: Sentence) -> tuple[str, ...]:
+    """The w of "terms that do not depend on w"."""
+    return tuple(name for m in sentence.mentions if m.kind == "S" and _VARIES.search(m.gap) for name in sorted(m.symbols))
+
+
+def _members(nodes: Sequence[s.Node]) -> list[s.Node]:
+    return [node.body if isinstance(node, Run) else node for node in nodes]
+
+
+def of_words(subjects: Sequence[s.Node], has: dict[str, tuple[s.Node, ...]]) -> Iterator[Trait]:
+    members = _members(subjects)
+    for k, x in enumerate(members):
+        if has.keys() & {"random", "random variable", "estimator"}:
+            yield Trait("random", x)
+        for kind, words in (("mean", ("mean", "unbiased")), ("variance", ("variance",))):
+            yield from (Trait(kind, x, has[word]) for word in words if word in has)  # type: ignore[arg-type]
+        if "deviation" in has:
+            yield Trait("variance", x, (squared(has["deviation"][0]),))
+        if has.keys() & {"zero mean", "standard normal"}:
+            yield Trait("mean", x, (_ZERO,))
+        if has.keys() & {"unit variance", "standard normal"}:
+            yield Trait("variance", x, (Atom("I") if "vector" in has else _ONE,))
+        if has.keys() & {"gaussian", "standard normal"}:
+            yield Trait("normal", x)
+        if "iid" in has:
+            yield Trait("identical" if getattr(x, "indices", ()) and len(members) == 1 else "other", x)
+        for kind in ("independent", "uncorrelated"):
+            yield from (Trait(kind, x, (other,)) for other in has.get(f"{kind} of", ()))
+            if kind in has or (kind == "independent" and "iid" in has):
+                others = [*members[k + 1 :], *has.get("fellows", ())]
+                yield from (Trait(kind, x, (other,)) for other in others)
+                yield from [Trait(kind, x)] if isinstance(subjects[k], Run) or (len(members) == 1 and not others) else ()
+
+
+def of_law(mention: Mention, left: s.Node, law: s.Node) -> Iterator[Trait]:
+    """x ∼ 𝒩(μ, Σ), x ∼ Bern(p), or x ∼ (μ, σ²)."""
+    for x in _members(items(left)):
+        match factors(law):
+            case (name, s.Bracket("(", (centre, spread))) if name == NORMAL and not _may_be_deviation(spread):
+                yield Trait("normal", x, (centre, spread))
+            case (name, s.Bracket("(", (p,))) if name == BERNOULLI:
+                rest = bracketed(s.Sum((("+", _ONE), ("-", bracketed(p)))))
+                yield from (Trait("mean", x, (p,)), Trait("variance", x, (s.Product((bracketed(p), rest)),)))
+                yield Trait("other", x, (law,))
+            case (s.Bracket("(", (centre, spread)),):
+                yield from (Trait("mean", x, (centre,)), Trait("variance", x, (spread,)))
+            case _:
+                yield Trait("other", x, (law,))
+        if re.search(r"i\.?i\.?d|ind", mention.chain.signs[0].note, re.I) and names(*getattr(x, "indices", ())):
+            yield Trait("independent", x)
+
+
+def _may_be_deviation(node: s.Node) -> bool:
+    return isinstance(node, Atom) and letter_of(node.name) == r"\sigma" and not node.bold
