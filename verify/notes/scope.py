@@ -73,9 +73,9 @@ class Joined:
 
 @dataclass(frozen=True)
 class Trait:
-    """What is known of a random variable. With no parameter, independence is that of the members of a family."""
+    """What is known of a random variable or a function. With no parameter, the members of a family are independent."""
 
-    kind: Literal["random", "mean", "variance", "normal", "independent", "uncorrelated", "identical", "other"]
+    kind: Literal["random", "mean", "variance", "normal", "independent", "uncorrelated", "identical", "other", "convex"]
     subject: s.Node
     parameters: tuple[s.Node, ...] = ()
 
@@ -136,7 +136,10 @@ class Premise:
 
     @property
     def is_equation(self) -> bool:
-        return isinstance(self.condition, Holds) and self.condition.sign == "="
+        match self.condition:
+            case Joined("=>", (Joined("and", (Holds("in" | "notin"),)), Holds("="))) | Holds("="):
+                return True
+        return False
 
 
 @dataclass(frozen=True)

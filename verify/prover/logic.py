@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import product
 
 from verify import terms as t
-from verify.prover import axioms, hypotheses
+from verify.prover import axioms, hypotheses, spectral, unfolding
 from verify.prover.conditions import ONE, ZERO, conditions, constant, negation
 from verify.prover.context import Context
 from verify.prover.record import Record
@@ -44,7 +44,7 @@ class Logic:
             index = t.fresh(goal.index, goal, *assumed)
             inside = (t.Relation("<=", goal.low, index), t.Relation("<=", index, goal.high))
             return self.holds(t.substitute(goal.body, {goal.index: index}), assumed + inside, depth)
-        rules: list[Rule] = [self._by_substitution, self._by_form, self._directly, self._by_disjunct]
+        rules: list[Rule] = [self._by_substitution, self._by_unfolding, self._by_conjugating, self._by_form, self._directly, self._by_disjunct]
         if depth > 0:
             rules += [self._by_alternatives, self._by_premises, self._by_restating, self._by_induction]
             rules += [self._by_slope] if depth == DEEPEST else []
@@ -83,6 +83,16 @@ class Logic:
             and self.tries(goal, assumed, depth, 2 * DIRECT_WORK)
             and self.record.rule("substitute an assumed value")
         )
+
+    def _by_unfolding(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        if (entries := unfolding.by_entries(goal)) is not None:
+            return self.holds(entries, assumed, depth) and self.record.rule("the entries of a Kronecker product")
+        plain = unfolding.without_pseudo_inverse(goal, assumed)
+        return plain is not None and self.tries(*plain, min(depth, 1), 2 * SIDE_WORK) and self.record.rule("Penrose's equations")
+
+    def _by_conjugating(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        plain = spectral.simplified(goal, assumed)
+        return plain != goal and self.tries(plain, assumed, depth, DIRECT_WORK) and self.record.rule("a change of basis")
 
     def _directly(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
         parts = [part for node in (goal, *assumed) for part in t.descendants(node)]

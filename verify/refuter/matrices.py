@@ -58,6 +58,15 @@ def inverse(matrix: Array) -> Array:
     return rows[:, size:]
 
 
+def pseudo_inverse(matrix: Array) -> Array:
+    """From a factorisation A = CR of full rank: A⁺ = Rᵀ(CᵀARᵀ)⁻¹Cᵀ."""
+    rows, pivots, _ = eliminate(matrix, matrix.shape[1])
+    if not pivots:
+        return matrix.T
+    left, right = matrix[:, pivots].T, rows[: len(pivots)].T
+    return right @ inverse(left @ matrix @ right) @ left
+
+
 def is_positive(matrix: Array, strictly: bool) -> bool | None:
     """Whether xᵀAx is positive (or not negative) for all x ≠ 0, by Schur complements. None where balls cannot tell."""
     rest = matrix + matrix.T

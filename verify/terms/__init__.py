@@ -17,6 +17,7 @@ from verify.terms.nodes import (
     Identity,
     If,
     Inverse,
+    Kronecker,
     MatMul,
     Mul,
     Norm,
@@ -24,6 +25,7 @@ from verify.terms.nodes import (
     Outer,
     Pi,
     Pow,
+    PseudoInverse,
     Reduce,
     Shape,
     ShapeError,
@@ -32,9 +34,11 @@ from verify.terms.nodes import (
     Trace,
     Transpose,
     Var,
+    Vec,
     affine,
     as_term,
     canonical_size,
+    size_product,
 )
 from verify.terms.program import Program
 from verify.terms.tree import Prop
@@ -46,6 +50,7 @@ from verify.terms.walk import (
     free_variables,
     fresh,
     map_children,
+    replaced,
     substitute,
     variable_of,
 )
@@ -72,6 +77,7 @@ __all__ = [
     "Implies",
     "Inverse",
     "Is",
+    "Kronecker",
     "MatMul",
     "Mul",
     "Node",
@@ -84,6 +90,7 @@ __all__ = [
     "Pow",
     "Program",
     "Prop",
+    "PseudoInverse",
     "Quality",
     "Reduce",
     "Relation",
@@ -94,6 +101,7 @@ __all__ = [
     "Trace",
     "Transpose",
     "Var",
+    "Vec",
     "affine",
     "as_term",
     "bound_variable",
@@ -103,6 +111,8 @@ __all__ = [
     "free_variables",
     "fresh",
     "map_children",
+    "replaced",
+    "size_product",
     "substitute",
     "variable_of",
 ]

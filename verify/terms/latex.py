@@ -176,6 +176,12 @@ def _term(term: t.Term) -> _Text:
             return _transposed(matrix)
         case t.Inverse(matrix):
             return _raised(matrix, "-1")
+        case t.PseudoInverse(matrix):
+            return _raised(matrix, "+")
+        case t.Kronecker(left, right):
+            return _fenced(r" \otimes ".join(_at_least(_PRODUCT, _term(part)) for part in (left, right))), _ATOM
+        case t.Vec(matrix):
+            return _called(r"\operatorname{vec}", matrix)
         case t.Trace(matrix):
             return _called(r"\operatorname{tr}", matrix)
         case t.Det(matrix):

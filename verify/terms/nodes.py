@@ -13,6 +13,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from math import prod
 from typing import Literal
 
 from verify.terms.tree import Prop, Tree
@@ -204,6 +205,38 @@ class Inverse(Term):
 
     def _shape(self) -> Shape:
         return _square("an inverse", self.matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class PseudoInverse(Term):
+    """Moore and Penrose's."""
+
+    matrix: Term
+
+    def _shape(self) -> Shape:
+        return _of_rank("a pseudo-inverse", self.matrix, 2)[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Kronecker(Term):
+    """Of two matrices, or of two vectors."""
+
+    left: Term
+    right: Term
+
+    def _shape(self) -> Shape:
+        right = _of_rank("a Kronecker product", self.right, 1 if len(self.left.shape) < 2 else 2)
+        return tuple(map(size_product, _of_rank("a Kronecker product", self.left, len(right)), right))
+
+
+@dataclass(frozen=True, eq=False)
+class Vec(Term):
+    """The columns of a matrix, one below the other."""
+
+    matrix: Term
+
+    def _shape(self) -> Shape:
+        return (size_product(*_of_rank("vec", self.matrix, 2)),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -411,6 +444,15 @@ def canonical_size(size: Term) -> Term:
     if constant or not parts:
         parts.append(as_term(constant))
     return parts[0] if len(parts) == 1 else Add(tuple(parts))
+
+
+def size_product(*sizes: Term) -> Term:
+    """The same term in whatever order the sizes come."""
+    parts = [part for size in sizes for part in (size.factors if isinstance(size, Mul) else (size,))]
+    number = prod((part.value for part in parts if isinstance(part, Num)), start=Fraction(1))
+    named = sorted((part for part in parts if not isinstance(part, Num)), key=repr)
+    parts = [Num(number)] * (number != 1 or not named) + named
+    return parts[0] if len(parts) == 1 else Mul(tuple(parts))
 
 
 def _common(operation: str, terms: tuple[Term, ...]) -> Shape:

@@ -51,6 +51,11 @@ def map_children(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
     return kind(*[changed(getattr(node, name)) for name in slots(kind)])
 
 
+def replaced(node: Any, new: Mapping[Any, Term]) -> Any:
+    """Put terms in place of parts. Unlike a substitution, this minds no binding, and comes before any derivative."""
+    return new[node] if node in new else map_children(node, lambda part: replaced(part, new)) if new else node
+
+
 def bound_variable(node: Node) -> Var | None:
     """The variable that a node binds in its `body`."""
     if isinstance(node, Reduce | Build | ForAll):

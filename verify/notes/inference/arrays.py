@@ -80,6 +80,8 @@ def _block(r: Reader, value: Value, width: Size | None) -> Value:
             raise Unsupported("a scalar stands beside a block of a matrix")
         height = r.size()
         return Value(Later(t.Fill, value.plan, (height, width)), (height, width))
+    if value.plan == t.as_term(0) and r.chooser.choose(("zeros", len(r.sizes)), {False: 0.0, True: 0.25}):
+        return Value(Later(t.Fill, value.plan, (height := r.size(),)), (height,))
     if value.rank == (0 if width is None else 1):
         value = Value(Later(t.Stack, (value.plan,)), (r.size(t.as_term(1)), *value.sizes))
     if width is not None:

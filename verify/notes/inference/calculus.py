@@ -111,7 +111,8 @@ def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
     first = unraised(variables[0])[0]
     if isinstance(body, Atom) and isinstance(first, Atom) and body.name != first.name and body.name not in r.arguments:
         declared = r.declarations(body.name) and r.declarations(first.name)
-        if not r.scope.definitions[body.name] and not declared:
+        shaped = body.name in r.scope.results and first.name in r.scope.dependent[body.name]
+        if not r.scope.definitions[body.name] and not declared and not shaped:
             raise Unread(f"{shown(body)} is not defined on the page, so its derivative is not known")
 
     def taken(remaining: list[s.Node]) -> Value:

@@ -111,10 +111,6 @@ def _unquantified(prop: t.Prop) -> t.Prop:
     return replace(prop, body=body) if prop.index in t.free_variables(body) else body
 
 
-def _swapped(node: Any, new: dict[Any, t.Term]) -> Any:
-    return new[node] if node in new else t.map_children(node, lambda part: _swapped(part, new)) if new else node
-
-
 class Averaging:
     """Rewrites a statement and its premises without expectations."""
 
@@ -150,7 +146,7 @@ class Averaging:
             named[call] = t.Var(latex(call), call.shape)
         self.estimated = list(named.values())
         self.points = {x for call in named for x in exposed(call)}
-        self._rewrite(lambda prop: _swapped(prop, named))
+        self._rewrite(lambda prop: t.replaced(prop, named))
 
     def _note_traits(self) -> None:
         for prop, premise in self.traits:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from verify import terms as t
+from verify.notes.inference import subsets, variations
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import Clash, Unsupported
 from verify.notes.inference.reader import Reader
@@ -38,8 +39,16 @@ def proposition(r: Reader, condition: Condition) -> Any:
 
 
 def _relation(r: Reader, holds: Holds) -> Any:
+    if holds.sign in ("in", "notin") and subsets.is_set(r, holds.right):
+        return Later(t.Relation, "=", subsets.member(r, holds.left, holds.right, holds.sign == "in").plan, t.as_term(1))
     if holds.sign not in SIGNS:
         raise Unread(f"the sign {holds.sign} is not checked")
+    if holds.sign == "=" and variations.is_subdifferential(holds.left):
+        ends = variations.subdifferential(r, holds.left), r.value(variations.as_interval(holds.right))
+        return Later(t.Relation, "=", *(value.plan for value in ends))
+    if shorter := variations.without_constant(r, holds):
+        sides = v.aligned([r.value(tree) for tree in shorter.trees], r.chooser, "the two sides are", spread=False)
+        return Later(variations.up_to_constant, r, holds.left, *(side.plan for side in sides))
     left, right = r.value(holds.left), r.value(holds.right)
     if holds.sign == "=" and left.rank != right.rank:
         for number, other in ((holds.left, right), (holds.right, left)):

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from verify import terms as t
-from verify.notes.inference import arrays, calculus, products, symbols
+from verify.notes.inference import arrays, calculus, products, subsets, symbols, variations
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import Clash
 from verify.notes.inference.conditions import proposition
@@ -25,7 +25,8 @@ _ORDERS: dict[s.Node, Any] = {s.Number("1"): "1", s.Number("2"): "2", Atom("F"):
 def read(r: Reader, node: s.Node) -> Value:
     match node:
         case Atom():
-            return symbols.symbol(r, node)
+            free = node.name not in r.arguments and not r.scope.definitions[node.name]
+            return (products.with_dropped_arguments(r, node) if free else None) or symbols.symbol(r, node)
         case s.Number("1", "bold" | "bb"):
             return _ones(r, None)
         case s.Number():
@@ -48,6 +49,8 @@ def read(r: Reader, node: s.Node) -> Value:
             return arrays.matrix(r, rows)
         case s.Cases(branches):
             return _cases(r, branches)
+        case variations.Interval(ends):
+            return variations.interval(r, ends)
         case s.Accent("bar", base):
             return _average(r, base)
         case s.Unreadable(_, reason):
@@ -147,6 +150,8 @@ def _bracket(r: Reader, node: s.Bracket) -> Value:
     inside = node.items[0]
     if isinstance(inside, s.Relation):
         return Value(Later(t.If, _condition(r, inside), t.as_term(1), t.as_term(0)))
+    if node.open == "|" and subsets.is_set(r, inside):
+        return subsets.size(r, inside)
     if node.open in "([{":
         return r.value(inside)
     value = r.value(inside)
@@ -174,17 +179,17 @@ def _cases(r: Reader, branches: tuple[tuple[s.Node, s.Node | None], ...]) -> Val
     if branches[-1][1] is not None:  # Where no case applies, the value is undefined.
         undefined = Later(t.Mul, (t.Pow(t.as_term(0), t.as_term(-1)), plan))
         last = _condition(r, branches[-1][1])
-        plan = plan if len(branches) == 2 and _opposed(branches) else Later(t.If, last, plan, undefined)
+        plan = plan if _exhaustive(branches) else Later(t.If, last, plan, undefined)
     pairs = reversed(list(zip(branches[:-1], values, strict=False)))
     plan = reduce(lambda rest, pair: Later(t.If, _condition(r, pair[0][1]), pair[1].plan, rest), pairs, plan)
     return replace(values[0], plan=plan, literal=False)
 
 
-def _opposed(branches: tuple[tuple[s.Node, s.Node | None], ...]) -> bool:
-    match branches[0][1], branches[1][1]:
-        case s.Relation(first, (one,)), s.Relation(second, (other,)):
-            return first == second and {one, other} in ({"=", "!="}, {"<", ">="}, {">", "<="})
-    return False
+def _exhaustive(branches: tuple[tuple[s.Node, s.Node | None], ...]) -> bool:
+    """Whether the conditions compare the same two things, and leave no outcome out."""
+    relations = [when for _, when in branches if isinstance(when, s.Relation) and len(when.kinds) == 1]
+    outcomes = {sign for x in relations for sign in ("<>" if x.kinds == ("!=",) else x.kinds[0])}
+    return len(relations) == len(branches) and len({x.operands for x in relations}) == 1 and outcomes == set("<=>")
 
 
 def _average(r: Reader, base: s.Node) -> Value:

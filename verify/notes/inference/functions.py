@@ -8,7 +8,7 @@ from verify import terms as t
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import Clash, Unsupported
 from verify.notes.inference.reader import Reader
-from verify.notes.inference.sizes import Later
+from verify.notes.inference.sizes import Later, Size
 from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import Unread
 
@@ -50,6 +50,8 @@ def applied(r: Reader, name: str, argument: Value) -> Value:
             return argument
         matrix = v.square(argument, "a determinant" if name == "det" else "a trace")
         return Value(Later(t.Det if name == "det" else t.Trace, matrix.plan))
+    if name == "vec" and argument.rank == 2 and not r.scope.conventions.vec_by_rows:
+        return Value(Later(t.Vec, argument.plan), (_times(r, *argument.sizes),))
     if name not in ("diag", "softmax"):
         raise Unread(f"the function {name} is not supported")
     index = r.bound_variable("k")
@@ -61,6 +63,21 @@ def applied(r: Reader, name: str, argument: Value) -> Value:
     if name == "diag":
         return Value(Later(t.Diag, argument.plan), argument.sizes * 2)
     return argument.with_plan(_softmax, argument.plan, index)
+
+
+def _times(r: Reader, first: Size, second: Size) -> Size:
+    if first.root.value is None or second.root.value is None:
+        raise Unread(r"$\otimes$ and vec are supported only where the sizes are declared")
+    return r.size(t.size_product(first.root.value, second.root.value))
+
+
+def kronecker(r: Reader, left: Value, right: Value) -> Value:
+    if left.rank != right.rank or not left.rank or left.row != right.row:
+        raise Unsupported(f"the Kronecker product of {left} and {right} is not supported")
+    if left.rank == 1:
+        r.doubts.append(r"$\otimes$ between vectors may be their outer product")
+    sizes = tuple(_times(r, *pair) for pair in zip(left.sizes, right.sizes, strict=True))
+    return Value(Later(t.Kronecker, left.plan, right.plan), sizes, row=left.row, declared=False)
 
 
 def _softmax(scores: t.Term, index: t.Var) -> t.Term:

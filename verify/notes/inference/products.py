@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 from verify import terms as t
-from verify.notes.inference import calculus, chance, densities, sums, symbols
+from verify.notes.inference import calculus, chance, densities, series, sums, symbols, variations
 from verify.notes.inference import values as v
-from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash
-from verify.notes.inference.functions import applied, power
+from verify.notes.inference.choices import SCALAR_AS_VECTOR, Clash, Unsupported
+from verify.notes.inference.functions import applied, kronecker, power
 from verify.notes.inference.reader import Reader, size_named
 from verify.notes.inference.sizes import Later
 from verify.notes.inference.usage import POSITIVE_LETTERS, RANKS
 from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import (
+    FACTORIAL,
+    PSEUDO_INVERSE,
     TOP,
     Atom,
     Call,
@@ -34,7 +36,7 @@ Run = tuple[s.Node, ...]
 
 _INCREMENTS = (Atom("d"), Atom(r"\delta"), Atom(r"\Delta"))
 _PROBABILITY = {r"\mathbb{E}", r"\mathbb{P}", r"\mathbb{V}", r"\mathcal{N}", r"\mathcal{O}", "O", "o"}
-_PROBABILITY |= {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "Pr", "Bias", "bias", "KL", "vec")}
+_PROBABILITY |= {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "Pr", "Bias", "bias", "KL")}
 
 
 def product(r: Reader, run: Run) -> Value:
@@ -63,6 +65,8 @@ def _joined(r: Reader, left: Value | None, operator: str, right: Value) -> Value
         return v.entrywise([left, right], r.chooser)
     if operator == "oslash":
         return v.entrywise([left, right.with_plan(t.Pow, right.plan, t.as_term(-1))], r.chooser)
+    if operator == "otimes":
+        return kronecker(r, left, right)
     if operator not in ("cdot", "times", "star"):
         raise Unread(f"the operator {shown(s.Operator(operator))} is not supported")  # type: ignore[arg-type]
     if left.rank == right.rank == 1 and (left.row == right.row or left.loose or right.loose):
@@ -97,6 +101,10 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
         return calculus.operated(r, first, run[1:])
     if isinstance(first, s.Fraction) and len(run) > 1 and (value := calculus.evaluated(r, first, run[1])):
         return value, run[2:]
+    if first == Atom("d") and r.scope.conventions.differentials and run[1:] and not isinstance(run[1], s.Operator):
+        if not r.scope.definitions["d"] and not any(not d.whole for d in r.declarations("d")):
+            value, rest = factor(r, run[1:])
+            return value.with_plan(variations.differential, r, value.plan), rest
     _beware_of_increments(r, run)
     head, on_head = unraised(first)
     if unscripted(head) in MOMENTS and len(run) > 1:
@@ -176,6 +184,12 @@ def raised(r: Reader, value: Value, sups: Run, plain: bool = False) -> Value:
             if not value.rank:
                 r.chooser.strain(3.0 if plain else 1.0, SCALAR_AS_VECTOR if plain and not value.declared else "")
             value = v.transposed(value)
+        elif sup == FACTORIAL:
+            value = value.with_plan(series.factorial, value.plan)
+        elif sup == PSEUDO_INVERSE:
+            if value.rank != 2:
+                raise Unsupported(f"a pseudo-inverse needs a matrix, not {value}")
+            value = replace(value, plan=Later(t.PseudoInverse, value.plan), sizes=value.sizes[::-1])
         elif is_letter(sup) and _is_degree(r, sup):  # type: ignore[arg-type]
             value = power(r, value, Value(size_named(sup.name)))  # type: ignore[union-attr]
         elif isinstance(sup, s.Name):
@@ -244,7 +258,7 @@ def _called(r: Reader, call: Call) -> Value | None:
         listed = all(isinstance(argument, Atom) and argument.name in own for argument in call.arguments)
         return symbols.expand(r, definition, head) if listed else None
     whole = r.definition(head.bare, called=True) or r.definition(replace(head.bare, font="bold"), called=True)
-    if whole is not None and head.indices:
+    if whole is not None and head.indices and len(whole.parameters or ()) == len(call.arguments):
         origin = 0 if (head.name, 0) in r.setting.near.from_zero else 1
         return symbols.entry(r, defined_call(r, whole, replace(call, head=whole.head)), head.indices, (origin,))
     if len(call.arguments) == 1 and not _is_function(r, call):
@@ -293,6 +307,8 @@ def arguments_of(r: Reader, definition: Definition, call: Call) -> dict[str, Val
         own = names(*parameters, *r.scope.unfolded([definition.body]))
         if names(*call.arguments) <= own and all(isinstance(a, Atom | s.Dots) for a in call.arguments):
             return {}
+        if regrouped := _regrouped(r, definition, call):
+            return regrouped
         raise Unread(f"{shown(call.head)} is defined with {len(parameters)} arguments, not {len(call.arguments)}")
     found: dict[str, Value] = {}
     for parameter, argument in zip(parameters, call.arguments, strict=True):
@@ -305,6 +321,22 @@ def arguments_of(r: Reader, definition: Definition, call: Call) -> dict[str, Val
                 symbols.doubt_origin(r, listed)
             found[parameter.name] = _suited(r, parameter, r.value(argument))
     return found
+
+
+def _regrouped(r: Reader, definition: Definition, call: Call) -> dict[str, Value]:
+    """f(x₁, x₂) and f([x₁; x₂]) are one function."""
+    parameters = [x for x in definition.parameters or () if isinstance(x, Atom)]
+    if len(parameters) == len(definition.parameters or ()) > 1 == len(call.arguments):
+        whole = r.value(call.arguments[0])
+        numbered = [x.lower for x in parameters] == [(s.Number(str(k + 1)),) for k in range(len(parameters))]
+        if numbered and len(names(*parameters)) == 1 and whole.rank == 1:
+            whole.sizes[0].unify(r.size(t.as_term(len(parameters))))
+            return {shown(x): symbols.entry(r, whole, x.lower, (1,)) for x in parameters}
+    elif len(parameters) == len(definition.parameters or ()) == 1:
+        entries = {integer(x.lower[0]) for x in atoms(definition.body) if x.name == parameters[0].name and x.lower}
+        if entries == set(range(1, len(call.arguments) + 1)):
+            return {parameters[0].name: replace(r.value(s.Bracket("(", call.arguments, ")")), row=False)}
+    return {}
 
 
 def _indexed_argument(r: Reader, call: Call, parameter: s.Node, argument: s.Node) -> dict[str, Value]:
@@ -323,6 +355,14 @@ def _suited(r: Reader, parameter: Atom, value: Value) -> Value:
             return Value(Later(t.Fill, value.plan, sizes), sizes)
         r.chooser.strain(1.5)
     return replace(value, row=known == "row", loose=False) if value.loose else value
+
+
+def with_dropped_arguments(r: Reader, atom: Atom) -> Value | None:
+    """Y, where the page has declared Y(x)."""
+    causes = sorted(r.scope.dependent[atom.name] - {""})
+    if atom.name not in r.scope.results or atom.indices or len(causes) != 1 or r.declarations(atom.name):
+        return None
+    return _unknown_call(r, Call(atom, (Atom(causes[0]),)))
 
 
 def _unknown_call(r: Reader, call: Call) -> Value:

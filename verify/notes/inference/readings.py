@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from verify import terms as t
-from verify.notes.inference import chance, expressions
+from verify.notes.inference import chance, expressions, subsets, variations
 from verify.notes.inference.choices import Chooser, Clash, SizeClash, Unsupported, explore
 from verify.notes.inference.conditions import bounds, proposition
 from verify.notes.inference.reader import Index, Reader, Setting, size_named
@@ -104,7 +104,9 @@ def _is_certain(r: Reader, clash: Clash) -> bool:
 def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Reading:
     statement = proposition(r, condition)
     averaged, laws = bool(r.averages), [p for p in premises if isinstance(p.condition, Trait)]
-    premises = [p for p in premises if p not in laws and (averaged or not chance.is_about_chance(p))]
+    curved = [p for p in laws if getattr(p.condition, "kind", "") == "convex"]
+    laws = [p for p in laws if p not in curved]
+    premises = [p for p in premises if not isinstance(p.condition, Trait) and (averaged or not chance.is_about_chance(p))]
     bounded = {name for p in premises if p.source == "stated" and p.section == r.scope.section for name in p.names}
     settled = (
         r.scope.definitions[key[0]] or (kind == "scalar" and not any(key[1:]) and key[0] in bounded)
@@ -118,18 +120,22 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
     ranges = [*(bounds(r, letter) for letter in list(r.free) if letter in r.scope.fixed), *r.facts]
     r.chooser.frozen = False
     named, alike = _settle(r)
+    late = len(r.doubts)
     stated = realise(statement)
+    convex = {prop: p for p in curved for prop in variations.tangents(r, stated, p.condition.trees[0].name)}  # type: ignore[union-attr]
+    doubts += r.doubts[late:]
     functions = _dependents(stated, r.scope)
     unrelated = tuple(name for name in r.unrelated if all(name not in r.scope.dependent[x.name] for x in functions))
-    given: dict[t.Prop, Premise] = {}
+    given: dict[t.Prop, Premise] = convex
     for premise, plan in (*plans.items(), *((premise, plan) for premise, found in traits for plan in found[1:])):
         with suppress(t.ShapeError, Unread):
-            given.setdefault(_replaced(_by_cases(realise(plan)), functions), premise)
-    stated = _replaced(stated, functions)
+            given.setdefault(t.replaced(_by_cases(realise(plan), r.scope.conventions.sets), functions), premise)
+    stated = t.replaced(stated, functions)
     if averaged:
         plain = chance.Averaging(r, stated, given, [(realise(found[0]), premise) for premise, found in traits])
         stated, given, cited = plain.statement, plain.given, (*cited, *dict.fromkeys(plain.cited))
         ranges, doubts = ranges + plain.constraints, doubts + plain.doubts
+    doubts += subsets.doubts(r, stated, list(given))
     doubts += () if averaged else chance.doubts_on_data(stated, laws)
     tensors = r.tensors.items()
     sizes = {(*key, k): size.term() for key, x in tensors for k, size in enumerate(x.sizes) if size.root in named}
@@ -182,18 +188,15 @@ def _dependents(statement: t.Prop, scope: Scope) -> dict[t.Var, t.Call]:
     return found
 
 
-def _replaced(node: Any, functions: dict[t.Var, t.Call]) -> Any:
-    """Unlike a substitution, this puts the functions in before any derivative is taken."""
-    if not functions or isinstance(node, t.Var):
-        return functions.get(node, node)
-    return t.map_children(node, lambda part: _replaced(part, functions))
-
-
-def _by_cases(prop: t.Prop) -> t.Prop:
+def _by_cases(prop: t.Prop, sets: set[str]) -> t.Prop:
     """ "Aᵢⱼ = 0 for i ≠ j" as an equation for every entry, which the prover can rewrite with."""
     match prop:
         case t.ForAll():
-            return replace(prop, body=_by_cases(prop.body))
+            return replace(prop, body=_by_cases(prop.body, sets))
+        case t.Implies(t.Relation("=", bit), t.Relation("=" | "<=") as inner) if {x.name for x in t.free_variables(bit)} & sets:
+            return subsets.restricted(bit, inner)
+        case t.Implies(t.Relation("<", t.Var(kind="index"), t.Var(kind="index")) as before, t.Relation("=", left, right)):
+            return t.Relation("=", left, t.If(before, right, left))
         case t.Implies(
             t.Relation("!=", t.Var(kind="index") as i, t.Var(kind="index") as j), t.Relation("=", left, right)
         ):

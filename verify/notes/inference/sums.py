@@ -6,8 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from verify import terms as t
+from verify.notes.inference import series, subsets
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import Unsupported
+from verify.notes.inference.conditions import proposition
 from verify.notes.inference.functions import power
 from verify.notes.inference.reader import Index, Reader
 from verify.notes.inference.sizes import Later
@@ -15,6 +17,7 @@ from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import (
     Atom,
     Unread,
+    atoms,
     bound_letters,
     factors,
     free_indices,
@@ -26,6 +29,7 @@ from verify.notes.notation.atoms import (
     unraised,
 )
 from verify.notes.notation.normalise import counted
+from verify.notes.scope import Holds, Joined
 from verify.notes.syntax import tree as s
 
 Run = tuple[s.Node, ...]
@@ -109,6 +113,12 @@ def _constrain(r: Reader, item: s.Relation, ranges: list[_Range], conditions: li
     """Read i = 1, i ∈ {1, …, n}, 1 ≤ i < j ≤ n, i < j or j ≠ i."""
     operands, kinds = item.operands, item.kinds
     taken = {known.letter for known in ranges}
+    data = any(atom.indices for operand in operands for atom in atoms(operand))
+    if (kinds in (("in",), ("notin",)) and subsets.is_set(r, operands[1]) and is_letter(operands[0])) or data:
+        letters = sorted(free_indices(item) - r.indices.keys() - r.setting.outside) if data else names_in_order(operands[0])
+        ranges += [_Range(letter) for letter in letters if letter not in taken and not (data and taken)]
+        conditions.append(item)
+        return
     if set(kinds) <= {"=", "in"} and all(map(is_letter, operands[:-1])):
         ends = counted(operands[-1]) or ((operands[-1], None) if kinds[-1] == "=" else None)
         if ends is None:
@@ -146,6 +156,11 @@ def _reduced(r: Reader, kind: Any, ranges: list[_Range], conditions: list[s.Rela
             value = _only_if(r, kind, condition, value)
         return value
     known = ranges[0]
+    if kind == "sum" and known.high == s.Mark("infinity"):
+        variable, low = r.bound_variable(known.letter), r.count(known.low or s.Number("1"))
+        with r.binding({known.letter: Index(variable, low)}):
+            value = _reduced(r, kind, ranges[1:], conditions, body)
+        return value.with_plan(series.summed, variable, low, value.plan)
     index = _index(r, known)
     with r.binding({known.letter: index}):
         value = _reduced(r, kind, ranges[1:], conditions, body)
@@ -165,12 +180,19 @@ def _index(r: Reader, known: _Range) -> Index:
 def _only_if(r: Reader, kind: str, condition: s.Relation, value: Value) -> Value:
     if kind not in ("sum", "prod"):
         raise Unread(f"a condition under {kind} is not supported")
+    neutral = t.as_term(int(kind == "prod"))
+    otherwise = Later(t.Fill, neutral, value.sizes) if value.rank else neutral
+    if condition.kinds[0] in ("in", "notin") and kind == "sum" and subsets.is_set(r, condition.operands[1]):
+        bit = subsets.member(r, *condition.operands, condition.kinds[0] == "in")  # type: ignore[call-arg]
+        return value.with_plan(t.Mul, (bit.plan, value.plan))
+    if condition.kinds[0] in ("in", "notin") or any(atom.indices for atom in atoms(condition)):
+        links = zip(condition.kinds, condition.operands, condition.operands[1:], strict=False)
+        holds = proposition(r, Joined("and", tuple(Holds(*link) for link in links)))
+        return value.with_plan(t.If, holds, value.plan, otherwise)
     left, right = map(r.index, condition.operands)
     if left.axis and right.axis and left.axis.fits(right.axis):
         left.axis.unify(right.axis)
     sign: Any = condition.kinds[0]
     if sign in (">", ">="):
         sign, left, right = sign.replace(">", "<"), right, left
-    neutral = t.as_term(int(kind == "prod"))
-    otherwise = Later(t.Fill, neutral, value.sizes) if value.rank else neutral
     return value.with_plan(t.If, t.Relation(sign, left.term, right.term), value.plan, otherwise)

@@ -14,12 +14,13 @@ from verify.notes.wording.sentences import Mention
 from verify.terms.latex import being
 
 _MOST, _MOST_NEAR, _MOST_FAR = 24, 8, 4
-_SIGNS = {"!=": r"\neq", "<=": r"\le", ">=": r"\ge"} | {x: f"\\{x}" for x in ("succ", "succeq", "prec", "preceq")}
+_SIGNS = {"!=": r"\neq", "<=": r"\le", ">=": r"\ge"} | {x: f"\\{x}" for x in ("succ", "succeq", "prec", "preceq", "in", "notin")}
 
 _TRAITS = {
     "random": ("{} is random", ""),
     "mean": ("", "{} has mean {}"),
     "variance": ("", "{} has variance {}"),
+    "convex": ("{} is convex", ""),
     "normal": ("{} is normal", "{} is normal with mean {} and variance {}"),
     "independent": ("the {} are independent", "{} and {} are independent"),
     "uncorrelated": ("the {} are uncorrelated", "{} and {} are uncorrelated"),

@@ -11,7 +11,7 @@ from verify.notes.syntax import tree as s
 Key = tuple[str, bool, int, int]
 """A symbol's name, whether it is bold, and how many upper and lower indices it carries."""
 
-TOP = s.Mark("top")
+TOP, PSEUDO_INVERSE, FACTORIAL = s.Mark("top"), s.Mark("plus"), s.Mark("factorial")
 
 
 class Unread(Exception):
@@ -84,7 +84,8 @@ def shown(node: s.Node) -> str:
 
 def _plain(node: s.Node) -> s.Node:
     if isinstance(node, Run):
-        return s.Dots()
+        first, last = (_plain(replaced(node.body, node.index, end)) for end in (node.low, node.high))
+        return s.Listing((first, s.Dots(), last))
     if not isinstance(node, Atom):
         return rebuilt(node, _plain)
     symbol = s.Symbol(node.name, node.font)

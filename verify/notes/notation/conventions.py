@@ -1,13 +1,14 @@
 """An author's habits over a whole document: which letters are indices and sizes, and how a transpose is marked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from verify.notes.notation.atoms import factors, integer, items, unraised, walk
+from verify.notes.notation.atoms import factors, integer, items, parts, unraised, walk
 from verify.notes.notation.letters import letters
-from verify.notes.notation.operators import MOMENTS, spellings_of
+from verify.notes.notation.operators import MOMENTS, spellings_of, unscripted
+from verify.notes.syntax import to_latex
 from verify.notes.syntax import tree as s
 
 PRIME = s.Mark("prime")
@@ -33,6 +34,17 @@ class Conventions:
     """Whether the page has the logistic function or its loss, for which σ then stands."""
     operators: dict[s.Node, s.Name] = field(default_factory=dict)
     """The operators of probability, by the page's spellings."""
+    differentials: set[str] = field(default_factory=set)
+    """The symbols whose differentials the page writes."""
+    sets: set[str] = field(default_factory=set)
+    """The sets of indices that it sums over."""
+    raised_entries: set[s.Node] = field(default_factory=set)
+    """The j of wʲ, where a derivative in it shows it to be an entry."""
+    raised_samples: set[tuple[s.Node, s.Node]] = field(default_factory=set)
+    """Each vector and index of x⁽ⁿ⁾, for which xⁿ is a slip of the pen."""
+    pseudo_inverses: bool = False
+    """Whether it speaks of them, so that A⁺ and A† are such."""
+    vec_by_rows: bool = False
     unread_chance: bool = False
     """Whether words that were not understood may say how something is distributed."""
 
@@ -57,6 +69,12 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
     if _PRIME_IS_TRANSPOSE.search(prose):
         found.transposes.add(PRIME)
     found.operators = spellings_of(nodes, prose)
+    found.differentials = _differentials(nodes)
+    found.sets = {name for node in nodes for name in _index_sets(node)}
+    found.raised_entries = {index for node in nodes for index in _raised_entries(node)}
+    found.raised_samples = {pair for node in nodes if (pair := _raised_sample(node))}
+    found.pseudo_inverses = bool(re.search(r"pseudo.?inverse|penrose|伪逆|擬似逆", prose, re.I))
+    found.vec_by_rows = bool(re.search(r"row.major|(?:stack|concatenat)\w* (?:\w+ )?rows|row.(?:by.row|wise)", prose, re.I))
     found.raised_members = any(map(_is_raised_label, nodes))
     found.doubled = any(map(_counts_in_twos, nodes))
     layout = re.search(r"(numerator|denominator)[- ]layout|(分子|分母)布局", prose, re.I)
@@ -130,6 +148,50 @@ def _votes_for_transpose(node: s.Node, mark: s.Node) -> list[bool]:
         if second == s.Script(first, None, mark):
             votes.append(False)
     return votes
+
+
+def _differentials(nodes: list[s.Node]) -> set[str]:
+    """Some equation must have the form d… = … dX …, as no product with a number d has."""
+
+    def is_d(node: s.Node) -> bool:
+        return isinstance(node, s.Symbol) and node.name == "d" and node.font in ("", "roman")
+
+    def after_d(node: s.Node) -> Iterator[s.Node]:
+        run = factors(node)
+        quotient = isinstance(node, s.Fraction) and is_d(factors(node.denominator)[0])
+        if not quotient and not any(isinstance(x, s.Big) and x.kind == "int" for x in run):
+            yield from (unscripted(x) or x for d, x in pairwise(run) if is_d(d) and not isinstance(x, s.Operator))
+            yield from (x for part in parts(node) for x in after_d(part))
+
+    relations = [node for node in nodes if isinstance(node, s.Relation) and len(node.operands) > 1]
+    found = {x.name for node in relations for x in after_d(node) if isinstance(x, s.Symbol)}
+    for first, *rest in (node.operands for node in relations if found):
+        if len(run := factors(first)) > 1 and is_d(run[0]) and any(True for side in rest for _ in after_d(side)):
+            return found
+    return set()
+
+
+def _index_sets(node: s.Node) -> Iterator[str]:
+    for item in items(node.under) if isinstance(node, s.Big) and node.kind in ("sum", "prod") and node.under else ():
+        match item:
+            case s.Relation((s.Symbol(index), whole), ("in" | "notin",)) if index in "ijklmnst":
+                if all(isinstance(unscripted(x), s.Symbol | s.Name) for x in factors(whole)):
+                    yield to_latex(whole).replace(r"\operatorname", r"\mathrm")
+
+
+def _raised_entries(node: s.Node) -> Iterator[s.Node]:
+    below = factors(node.denominator) if isinstance(node, s.Fraction) else ()
+    nabla = isinstance(node, s.Script) and node.base == s.Mark("nabla")
+    match node.sub if isinstance(node, s.Script) and nabla else below[-1] if s.Mark("partial") in below else None:
+        case s.Script(s.Symbol(), None, s.Symbol("i" | "j" | "k") as index):
+            yield index
+
+
+def _raised_sample(node: s.Node) -> tuple[s.Node, s.Node] | None:
+    match node:
+        case s.Script(s.Accent("vec") | s.Symbol(_, "bold") as base, _, s.Bracket("(", (s.Symbol() as index,))):
+            return base, index
+    return None
 
 
 def _is_raised_label(node: s.Node) -> bool:

@@ -34,6 +34,8 @@ def operator_of(node: s.Node) -> Operator | None:
 
 def _leibniz(top: tuple[s.Node, ...], bottom: tuple[s.Node, ...]) -> Operator | None:
     mark, order = unraised(top[0])
+    if mark == _PARTIAL and not order and len(bottom) == 1 and isinstance(bottom[0], Atom):
+        bottom = (_PARTIAL, *bottom)  # The second ∂ is left out.
     if mark not in (_PARTIAL, _D) or unraised(bottom[0])[0] not in (_PARTIAL, _D) or len(bottom) < 2:
         return None
     variables: list[s.Node] = []

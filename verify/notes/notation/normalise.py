@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 
 from verify.notes.notation.atoms import (
+    PSEUDO_INVERSE,
     TOP,
     Atom,
     Run,
     Unread,
+    atoms,
     bound_letters,
     bracketed,
     factors,
@@ -18,6 +20,7 @@ from verify.notes.notation.atoms import (
     raise_to,
     rebuilt,
     shown,
+    unraised,
     walk,
 )
 from verify.notes.notation.conventions import PRIME, Conventions, is_function_letter
@@ -28,10 +31,11 @@ from verify.notes.syntax import tree as s
 
 FUNCTIONS = frozenset(
     {"exp", "log", "ln", "lg", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "tr", "trace", "diag", "rank"}
-    | {"sign", "sgn", "sigmoid", "softmax", "relu", "logit", "abs", "softplus", "sech"}
+    | {"sign", "sgn", "sigmoid", "softmax", "relu", "logit", "abs", "softplus", "sech", "vec"}
 )
 _COMMANDS = {"mathbf", "boldsymbol", "mathrm", "mathbb", "mathcal", "frac", "dfrac", "partial", "nabla", "cdot"}
 _FONTS = {"cal": r"\mathcal", "bb": r"\mathbb", "frak": r"\mathfrak"}
+_ONE, _ONES, _PSEUDO = s.Number("1"), s.Number("1", "bold"), (s.Mark("plus"), s.Mark("dagger"))
 _TAGS = {"prime": "'", "star": "^*", "plus": "^+", "minus": "^-", "dagger": r"^\dagger", "perp": r"^\perp"}
 
 
@@ -64,7 +68,7 @@ class _Normaliser:
             case s.Product(run):
                 return self._product(run)
             case s.Sum(terms):
-                return _sum(tuple((sign, self.tree(term)) for sign, term in terms))
+                return _sum(tuple((sign, self.tree(part)) for sign, term in terms for part in _apart_from_dots(term)))
             case s.Listing(run):
                 return s.Listing(fold(tuple(map(self.tree, run))))
             case s.Bracket():
@@ -95,6 +99,8 @@ class _Normaliser:
                     done.append(self.tree(s.Symbol(name + "'")))
                 case _:
                     done.append(self.tree(factor))
+        for k in (k for k in range(1, len(done)) if done[k] == _ONE and TOP in unraised(done[k - 1])[1]):
+            done[k] = _ONES
         if has_dots(tuple(done)):
             done = [as_big("prod", item) for item in fold(tuple(f for f in done if not isinstance(f, s.Operator)))]
         return product(done)
@@ -108,6 +114,16 @@ class _Normaliser:
 
     def _script(self, node: s.Script) -> s.Node:
         base = self.tree(node.base)
+        if node.sup is not None and (node.base, node.sup) in self.conventions.raised_samples:
+            node = replace(node, sup=bracketed(node.sup))
+        elif isinstance(base, Atom) and node.sup in self.conventions.raised_entries and base.name != "e":
+            entry = base if node.sub is None else self._script(replace(node, sup=None))
+            if isinstance(entry, Atom):
+                return replace(entry, font="", lower=(*entry.lower, self.tree(node.sup)))  # type: ignore[arg-type]
+        elif node.sup in _PSEUDO and self.conventions.pseudo_inverses and _may_be_matrix(base):
+            return s.Script(base if node.sub is None else self._script(replace(node, sup=None)), None, PSEUDO_INVERSE)
+        elif base == _ONE and node.sup in self.conventions.transposes:
+            base = _ONES
         if isinstance(base, s.Mark | s.Name):
             return s.Script(base, *(None if part is None else self.tree(part) for part in (node.sub, node.sup)))
         tags, upper, raised = self._superscripts(node.sup, base)
@@ -194,6 +210,20 @@ class _Normaliser:
         if not spelt and any(part in (s.Symbol("i"), s.Symbol("j"), s.Symbol("k")) for part in walk(sub)):
             raise Unread(f"the subscript {shown(sub)} is neither an index nor a label")
         return f"_{{{to_latex(_unbolded(sub))}}}", ()
+
+
+def _may_be_matrix(node: s.Node) -> bool:
+    if isinstance(node, Atom):
+        return node.capital and not node.name.startswith(r"\mathbb")
+    return isinstance(node, s.Bracket) and any(atom.capital for atom in atoms(node))
+
+
+def _apart_from_dots(term: s.Node) -> tuple[s.Node, ...]:
+    """In a₁ + ⋯ aₙ, a plus sign is left out."""
+    run = factors(term)
+    if len(run) > 1 and s.Dots() in (run[0], run[-1]) and run.count(s.Dots()) == 1:
+        return (run[0], product(run[1:])) if run[0] == s.Dots() else (product(run[:-1]), run[-1])
+    return (term,)
 
 
 def _unbolded(node: s.Node) -> s.Node:

@@ -79,6 +79,9 @@ def describe(w: Writer, mention: Mention) -> None:
     for definition in said.definitions if mention.role != "waived" else ():
         w.define(definition)
     scope.members |= said.members
+    w.doubt(said.doubted, "qualified")
+    for condition in said.supposed:
+        w.assume(condition, mention, False)
     lone = all(isinstance(subject, Atom | Run) for subject in mention.subjects)
     claimed = mention.asserted and (not lone or any(scope.definitions[name] for name in names(*mention.subjects)))
     for condition in said.conditions:

@@ -8,7 +8,7 @@ from verify.notes.declarations import index_ranges
 from verify.notes.definitions import is_numeric
 from verify.notes.inference.conditions import SIGNS
 from verify.notes.judging.premises import described
-from verify.notes.notation.atoms import Atom, bracketed, free_indices, integer, is_zero, names
+from verify.notes.notation.atoms import Atom, bracketed, free_indices, integer, is_zero, names, shown
 from verify.notes.recording.lifetimes import Lifetimes
 from verify.notes.scope import Condition, Declaration, Definition, Doubt, Has, Holds, Joined, Premise, Scope, Topic, Trait
 from verify.notes.syntax import tree as s
@@ -59,7 +59,7 @@ class Writer:
             premise.spans |= index_ranges(quantifier.chain, scope)
             links = zip(quantifier.chain.signs, quantifier.trees, quantifier.trees[1:], strict=False)
             guards += [Holds(sign.kind, left, right) for sign, left, right in links if not quantifier.ranges]
-        if mention.restricted or any(guard.sign not in SIGNS for guard in guards):
+        if mention.restricted or not all(guard.sign in SIGNS or _is_membership(guard, scope) for guard in guards):
             premise.fixed, premise.source = frozenset(letters), "hinted" if premise.in_force else premise.source
             self.doubt(premise.names, "related")
             return
@@ -140,6 +140,10 @@ class Writer:
         for name in doubted:
             known = self.scope.doubts.get(name, (0, kind))[1]
             self.scope.doubts[name] = self.scope.section, max(kind, known, key=get_args(Doubt).index)
+
+
+def _is_membership(guard: Holds, scope: Scope) -> bool:
+    return guard.sign in ("in", "notin") and shown(guard.right).strip("$") in scope.conventions.sets
 
 
 def lapsed(definition: Definition) -> Definition:

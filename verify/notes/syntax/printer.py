@@ -31,6 +31,8 @@ def to_latex(node: tree.Node) -> str:
             return r"\dots"
         case tree.Accent(kind, base):
             return rf"\{kind}{{{to_latex(base)}}}"
+        case tree.Script(base, sub, tree.Mark("factorial")):
+            return to_latex(tree.Script(base, sub) if sub else base) + "!"
         case tree.Script(base, sub, sup):
             inner = f"{{{to_latex(base)}}}" if isinstance(base, tree.Script) else to_latex(base)
             return inner + _scripts(sub, sup)

@@ -88,6 +88,8 @@ def _join_signs(tokens: list[Token], text: str) -> list[Token]:
                     break
         elif token.kind == "BAD" and text[token.start : token.end + 1] == "!=" and index + 1 < len(tokens):
             token, size = spanning("RELATION", "!=", tokens[index : index + 2]), 2
+        elif token.kind == "BAD" and text[token.start : token.end] == "!" and _takes_factorial(tokens, index):
+            token = Token("SUP", "", token.start, token.end, parts=[[token.recast("MARK", "factorial")]])
         joined.append(token)
         index += size
     return joined
@@ -127,3 +129,9 @@ def _in_context(tokens: list[Token], index: int, text: str, first_sign: int, las
     elif token.kind == "NUMBER" and index and tokens[index - 1].kind == "NUMBER" and not token.detail:
         return bad(spanning("", "", [before, token]), "is two numbers with no sign between them")
     return token
+
+
+def _takes_factorial(tokens: list[Token], index: int) -> bool:
+    """After a power, or before another `!`, it means something else."""
+    doubled = any(token.kind == "BAD" for token in tokens[index + 1 : index + 2])
+    return index > 0 and tokens[index - 1].kind in ("SYMBOL", "NUMBER", "BRACKET", "CLOSE", "SUB") and not doubled

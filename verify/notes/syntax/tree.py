@@ -15,7 +15,8 @@ from verify.notes.sources.document import Place
 Font = Literal["", "bold", "cal", "bb", "frak", "roman"]
 AccentKind = Literal["hat", "bar", "tilde", "vec", "dot", "ddot", "check", "breve", "underline"]
 MarkKind = Literal[
-    "top", "prime", "star", "dagger", "plus", "minus", "perp", "blank", "infinity", "empty", "nabla", "partial"
+    "top", "prime", "star", "dagger", "plus", "minus", "perp", "blank", "infinity", "empty", "nabla", "partial",
+    "factorial",
 ]  # fmt: skip
 OperatorKind = Literal[
     "cdot", "times", "star", "slash", "odot", "oslash", "otimes", "oplus", "circ", "cup", "cap", "setminus"
@@ -71,7 +72,7 @@ class Mark:
     r"""A sign that stands where a symbol could.
 
     `\top` and `\intercal` → "top"; `\nabla`; `\partial`; `\infty`; `\emptyset`; the `\cdot` of `k(\cdot, x)` → "blank";
-    and the scripts of `x'`, `x^\prime`, `w^*`, `A^\dagger`, `A^+`, `x^-` and `V^\perp`.
+    and the scripts of `x'`, `x^\prime`, `w^*`, `A^\dagger`, `A^+`, `x^-` and `V^\perp`. `k!` has the script "factorial".
     """
 
     kind: MarkKind

@@ -108,7 +108,7 @@ class Phrases:
         while owned := self._property(v.POSSESSIONS):
             found.append(owned)
             start = self.at
-            self._take("and")
+            self._take(", and|and|,(?= (?:left|right) singular)")
         self.at = start
         return found
 
@@ -124,7 +124,7 @@ class Phrases:
         start = self.at
         if opener is v.INTRODUCED and not self._sees("with|of|having"):
             return self._further(opener)
-        self._take(r"(?:, )?(?:both|all|each)(?: of them)?")
+        self._take(r"(?:, )?(?:both|all|each)(?: of them)?|, R ,(?= (?:be|have) )")
         has = self._take(rf"(?:{v.TAKEN} )?(?:to )?ha(?:s|ve|ving)|(?:(?:is|are|be) )?of|with")
         if has and (owned := self._possessions()):
             return [Phrase(owned), *self._further(opener)]

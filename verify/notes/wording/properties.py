@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from verify.notes.declarations import membership
-from verify.notes.notation.atoms import TOP, Atom, Run, atoms, bracketed, call_at, factors, integer, items, unraised
+from verify.notes.notation.atoms import TOP, Atom, Run, atoms, bracketed, call_at, factors, integer, items, names, unraised
 from verify.notes.notation.letters import usually
 from verify.notes.notation.normalise import counted
-from verify.notes.scope import Condition, Declaration, Definition, Has, Holds, Scope, Span
+from verify.notes.scope import Condition, Declaration, Definition, Has, Holds, Scope, Span, Trait
 from verify.notes.syntax import tree as s
-from verify.notes.wording import traits
+from verify.notes.wording import spectra, traits
 from verify.notes.wording.clauses import dimensions
 from verify.notes.wording.sentences import Mention, Sentence
 
@@ -26,6 +26,9 @@ class Said:
     definitions: list[Definition] = field(default_factory=list)
     conditions: list[Condition] = field(default_factory=list)
     members: dict[str, str] = field(default_factory=dict)
+    supposed: list[Condition] = field(default_factory=list)
+    """What the words suggest, and do not give."""
+    doubted: set[str] = field(default_factory=set)
 
 
 def said_of(mention: Mention, scope: Scope) -> Said:
@@ -44,6 +47,10 @@ def said_of(mention: Mention, scope: Scope) -> Said:
     if spaces and (declared_in := membership(mention.tree, spaces[0], scope)):
         said.declarations, said.conditions = declared_in.declarations, declared_in.conditions
     said.conditions += traits.of_words(mention.subjects, has) if sided or "sim" in signs else ()
+    if "convex" in has and isinstance(function := factors(mention.tree)[0], Atom):
+        unknown = not scope.definitions[function.name] and "=" not in signs and usually(function.name, "function")
+        said.conditions += [Trait("convex", function)] if unknown else []
+        said.doubted |= set() if unknown else {function.name}
     for node in mention.subjects if has and sided else ():
         subject = node.body if isinstance(node, Run) else node
         declared = scope.declaration(subject) if isinstance(subject, Atom) else None
@@ -54,6 +61,12 @@ def said_of(mention: Mention, scope: Scope) -> Said:
             elif declared and "row" in has:
                 said.declarations.append(replace(declared, row=True))
             _define(said, subject, has, scope)
+        found = spectra.factored(node, has, scope, declared.sizes if declared else ())
+        said.declarations += found.declarations
+        said.definitions += found.definitions
+        said.conditions += [*found.conditions, *spectra.of_triangle(subject, has)]
+        said.supposed += found.supposed
+        said.doubted |= set() if found.understood else names(node, *(x for objects in has.values() for x in objects))
         matrix = len(declared.sizes) == 2 if declared else _may_be_matrix(subject, has)
         if matrix and not call_at(factors(subject)):
             said.conditions += of_matrix(subject, has, declared.sizes if declared else (None, None))
