@@ -34,8 +34,8 @@ TWINS = {
     "a fourth moment": r"Let $x \sim \mathcal{N}(0, \sigma^2)$. Then $$\mathbb{E}[x^4] = ⟦3¦2⟧\sigma^4$$",
     "a third moment": r"Let $X$ be a random variable. Then $$E[(X+1)^3] = E[X^3] + ⟦3¦2⟧E[X^2] + 3E[X] + 1$$",
     "an inequality": r"Let $X$ be a random variable. Then $$E[X^2] ⟦\ge¦\le⟧ E[X]^2$$",
-    "bias and variance": r"Let $y = f(x) + \varepsilon$, where $\varepsilon$ has mean zero and variance $\sigma^2$, and "
-    r"assume that $\varepsilon$ is independent of $\hat f(x)$. Then "
+    "bias and variance": r"Let $y = f(x) + \varepsilon$, where $\varepsilon$ has mean zero and variance $\sigma^2$, "
+    r"and assume that $\varepsilon$ is independent of $\hat f(x)$. Then "
     r"$$E[(y - \hat f(x))^2] = (E[\hat f(x)] - f(x))^2 + Var(\hat f(x)) ⟦+¦-⟧ \sigma^2$$",
     "a normal density": r"Let $x, \mu \in R$ and $\sigma > 0$. Then $$\log \mathcal{N}(x \mid \mu, \sigma^2) = "
     r"-\frac12\log(2\pi\sigma^2) - \frac{(x-\mu)^2}{⟦2¦⟧\sigma^2}$$",
@@ -58,7 +58,8 @@ TWINS = {
     "singular values": r"Let $X \in R^{n \times p}$ have singular values $s_1, \dots, s_p$. Then "
     r"$$\|X\|_F^2 = \sum_{i=1}^p s_i⟦^2¦⟧$$",
     "a triangle": r"Let $L \in R^{n \times n}$ be lower triangular. Then $$\det L = ⟦\prod¦\sum⟧_{i=1}^n L_{ii}$$",
-    "a pseudo-inverse": r"Let $A \in R^{n \times m}$, and let $A^+$ be its pseudo-inverse. Then $$⟦A^+AA^+ = A^+¦A^+A = I⟧$$",
+    "a pseudo-inverse": r"Let $A \in R^{n \times m}$, and let $A^+$ be its pseudo-inverse. "
+    r"Then $$⟦A^+AA^+ = A^+¦A^+A = I⟧$$",
     "of full rank": r"Let $A \in R^{n \times m}$ have full column rank, and let $A^\dagger$ be its pseudoinverse. Then "
     r"$$A^\dagger = (A^TA)⟦^{-1}¦⟧A^T$$",
     "a differential": r"Let $X \in R^{n \times n}$ be invertible. Then $$d(X^{-1}) = ⟦-¦⟧X^{-1}(dX)X^{-1}$$",
@@ -84,7 +85,7 @@ NEVER_REFUTED = {
     "nothing said of it": r"Let $y = w + \varepsilon$ and $w \in R$. Then $$E[y] = w$$",
     "an unnamed mean": r"Let $X$ be a random variable. Then $$Var(X) = E[X^2] - \mu^2$$",
     "a normal's higher moments": r"Let $x \sim N(0, 1)$. Then $$E[x^6] = 15$$",
-    "independence beyond products": r"Let $X$ and $Y$ be independent random variables. Then $$E[e^{X+Y}] = E[e^X]E[e^Y]$$",
+    "beyond products": r"Let $X$ and $Y$ be independent random variables. Then $$E[e^{X+Y}] = E[e^X]E[e^Y]$$",
     "a sign": r"Let $X \ge 0$ be a random variable. Then $$E[X] \ge 0$$",
     "a correlation": r"Let $X$ and $Y$ be random variables. Then $$Cov(X,Y)^2 \le Var(X)Var(Y)$$",
     "total expectation": r"Let $X$ and $Y$ be random variables. Then $$E[E[Y|X]] = E[Y]$$",

@@ -44,7 +44,14 @@ class Logic:
             index = t.fresh(goal.index, goal, *assumed)
             inside = (t.Relation("<=", goal.low, index), t.Relation("<=", index, goal.high))
             return self.holds(t.substitute(goal.body, {goal.index: index}), assumed + inside, depth)
-        rules: list[Rule] = [self._by_substitution, self._by_unfolding, self._by_conjugating, self._by_form, self._directly, self._by_disjunct]
+        rules: list[Rule] = [
+            self._by_substitution,
+            self._by_unfolding,
+            self._by_conjugating,
+            self._by_form,
+            self._directly,
+            self._by_disjunct,
+        ]
         if depth > 0:
             rules += [self._by_alternatives, self._by_premises, self._by_restating, self._by_induction]
             rules += [self._by_slope] if depth == DEEPEST else []
@@ -88,11 +95,17 @@ class Logic:
         if (entries := unfolding.by_entries(goal)) is not None:
             return self.holds(entries, assumed, depth) and self.record.rule("the entries of a Kronecker product")
         plain = unfolding.without_pseudo_inverse(goal, assumed)
-        return plain is not None and self.tries(*plain, min(depth, 1), 2 * SIDE_WORK) and self.record.rule("Penrose's equations")
+        return (
+            plain is not None
+            and self.tries(*plain, min(depth, 1), 2 * SIDE_WORK)
+            and self.record.rule("Penrose's equations")
+        )
 
     def _by_conjugating(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
         plain = spectral.simplified(goal, assumed)
-        return plain != goal and self.tries(plain, assumed, depth, DIRECT_WORK) and self.record.rule("a change of basis")
+        return (
+            plain != goal and self.tries(plain, assumed, depth, DIRECT_WORK) and self.record.rule("a change of basis")
+        )
 
     def _directly(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
         parts = [part for node in (goal, *assumed) for part in t.descendants(node)]

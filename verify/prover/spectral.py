@@ -37,7 +37,9 @@ def _turned(matrix: t.Term) -> t.Term:
 
 
 def _total(chains: list[Chain], size: t.Term) -> t.Term:
-    parts = [t.Mul((*scalars, reduce(t.MatMul, factors) if factors else t.Identity(size))) for scalars, factors in chains]
+    parts = [
+        t.Mul((*scalars, reduce(t.MatMul, factors) if factors else t.Identity(size))) for scalars, factors in chains
+    ]
     return t.Add(tuple(parts))
 
 

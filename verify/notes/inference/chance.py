@@ -57,7 +57,9 @@ def _value(r: Reader, operator: Any, arguments: Run) -> Value:
     if operator == o.MEAN:
         return first.with_plan(moments.mean, first.plan)
     if operator in (o.BIAS, o.MSE):
-        error = v.added([first, v.negated(r.value(arguments[1] if arguments[1:] else _estimated(arguments[0])))], r.chooser)
+        error = v.added(
+            [first, v.negated(r.value(arguments[1] if arguments[1:] else _estimated(arguments[0])))], r.chooser
+        )
         error = v.inner(error, error) if operator == o.MSE else error
         return error.with_plan(moments.mean, error.plan)
     second = r.value(arguments[-1])
@@ -164,10 +166,14 @@ class Averaging:
                 self.doubts.append(f"the assumption that {premise.text} was not understood")
             elif len(set(variables)) == 2 or trait.kind == "normal" or isinstance(sides[0], t.Entry):
                 self.facts.setdefault((trait.kind, frozenset(variables)), premise)
-        lone = [(x, p) for (kind, xs), p in self.facts.items() if kind == "normal" for x in xs]
+        lone = [(x, p) for (kind, xs), p in self.facts.items() if kind == "normal" and p for x in xs]
         for x, premise in lone:  # One law for every member.
-            law: Any = premise and premise.condition
-            if law.parameters and getattr(law.subject, "indices", ()) and not names(*law.subject.indices) & names(*law.parameters):
+            law: Any = premise.condition
+            if (
+                law.parameters
+                and getattr(law.subject, "indices", ())
+                and not names(*law.subject.indices) & names(*law.parameters)
+            ):
                 self.facts.setdefault(("identical", frozenset([x])), premise)
 
     def _solve_models(self) -> None:
@@ -225,7 +231,8 @@ class Averaging:
     def _resolve(self) -> None:
         lawful = [x for x in self.random if any(kind != "random" and {x} == xs for kind, xs in self.facts)]
         crossed = any(
-            len(exposed(call.arguments[0]) | exposed(call.arguments[-1])) > 1 or t.free_variables(call)[-1].kind == "index"
+            len(exposed(call.arguments[0]) | exposed(call.arguments[-1])) > 1
+            or t.free_variables(call)[-1].kind == "index"
             for prop, premise in self.given.items()
             if not isinstance(premise.condition, Trait)
             for call in moments_in(prop)

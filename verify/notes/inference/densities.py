@@ -1,4 +1,4 @@
-"""Densities. A known one is its formula. Any other p(a | b) is p(a, b)/p(b), where each joint is some positive function."""
+"""Densities. A known one is its formula. Any other p(a | b) is p(a, b)/p(b), for some positive functions."""
 
 from fractions import Fraction
 
@@ -74,7 +74,9 @@ def _event(r: Reader, item: s.Node) -> tuple[str, object]:
     """The letter that names a variable, and its value."""
     match item:
         case s.Relation((Atom() as variable, value), ("=",)):
-            return letter_of(variable.name) + "=", Later(lambda *parts: parts, *(r.value(x).plan for x in (value, *variable.indices)))
+            return letter_of(variable.name) + "=", Later(
+                lambda *parts: parts, *(r.value(x).plan for x in (value, *variable.indices))
+            )
         case Atom():
             return letter_of(item.name), (r.value(item).plan,)
         case Run(body=Atom() as member):

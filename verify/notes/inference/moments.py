@@ -44,7 +44,7 @@ def exposed(node: t.Node) -> set[t.Var]:
     """The real variables that stand outside every expectation."""
     if not moments_in(node):
         return {variable for variable in t.free_variables(node) if variable.kind == "real"}
-    return set() if is_moment(node) else set().union(*map(exposed, t.children(node))) - {t.bound_variable(node)}  # type: ignore[operator]
+    return set() if is_moment(node) else set().union(*map(exposed, t.children(node))) - {t.bound_variable(node)}
 
 
 def owner(term: t.Term) -> t.Term:

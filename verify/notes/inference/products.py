@@ -101,10 +101,9 @@ def factor(r: Reader, run: Run) -> tuple[Value, Run]:
         return calculus.operated(r, first, run[1:])
     if isinstance(first, s.Fraction) and len(run) > 1 and (value := calculus.evaluated(r, first, run[1])):
         return value, run[2:]
-    if first == Atom("d") and r.scope.conventions.differentials and run[1:] and not isinstance(run[1], s.Operator):
-        if not r.scope.definitions["d"] and not any(not d.whole for d in r.declarations("d")):
-            value, rest = factor(r, run[1:])
-            return value.with_plan(variations.differential, r, value.plan), rest
+    if variations.is_differential(r, run):
+        value, rest = factor(r, run[1:])
+        return value.with_plan(variations.differential, r, value.plan), rest
     _beware_of_increments(r, run)
     head, on_head = unraised(first)
     if unscripted(head) in MOMENTS and len(run) > 1:

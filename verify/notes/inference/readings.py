@@ -106,7 +106,9 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
     averaged, laws = bool(r.averages), [p for p in premises if isinstance(p.condition, Trait)]
     curved = [p for p in laws if getattr(p.condition, "kind", "") == "convex"]
     laws = [p for p in laws if p not in curved]
-    premises = [p for p in premises if not isinstance(p.condition, Trait) and (averaged or not chance.is_about_chance(p))]
+    premises = [
+        p for p in premises if not isinstance(p.condition, Trait) and (averaged or not chance.is_about_chance(p))
+    ]
     bounded = {name for p in premises if p.source == "stated" and p.section == r.scope.section for name in p.names}
     settled = (
         r.scope.definitions[key[0]] or (kind == "scalar" and not any(key[1:]) and key[0] in bounded)
@@ -193,9 +195,13 @@ def _by_cases(prop: t.Prop, sets: set[str]) -> t.Prop:
     match prop:
         case t.ForAll():
             return replace(prop, body=_by_cases(prop.body, sets))
-        case t.Implies(t.Relation("=", bit), t.Relation("=" | "<=") as inner) if {x.name for x in t.free_variables(bit)} & sets:
+        case t.Implies(t.Relation("=", bit), t.Relation("=" | "<=") as inner) if {
+            x.name for x in t.free_variables(bit)
+        } & sets:
             return subsets.restricted(bit, inner)
-        case t.Implies(t.Relation("<", t.Var(kind="index"), t.Var(kind="index")) as before, t.Relation("=", left, right)):
+        case t.Implies(
+            t.Relation("<", t.Var(kind="index"), t.Var(kind="index")) as before, t.Relation("=", left, right)
+        ):
             return t.Relation("=", left, t.If(before, right, left))
         case t.Implies(
             t.Relation("!=", t.Var(kind="index") as i, t.Var(kind="index") as j), t.Relation("=", left, right)

@@ -115,7 +115,9 @@ def _constrain(r: Reader, item: s.Relation, ranges: list[_Range], conditions: li
     taken = {known.letter for known in ranges}
     data = any(atom.indices for operand in operands for atom in atoms(operand))
     if (kinds in (("in",), ("notin",)) and subsets.is_set(r, operands[1]) and is_letter(operands[0])) or data:
-        letters = sorted(free_indices(item) - r.indices.keys() - r.setting.outside) if data else names_in_order(operands[0])
+        letters = (
+            sorted(free_indices(item) - r.indices.keys() - r.setting.outside) if data else names_in_order(operands[0])
+        )
         ranges += [_Range(letter) for letter in letters if letter not in taken and not (data and taken)]
         conditions.append(item)
         return
@@ -183,7 +185,7 @@ def _only_if(r: Reader, kind: str, condition: s.Relation, value: Value) -> Value
     neutral = t.as_term(int(kind == "prod"))
     otherwise = Later(t.Fill, neutral, value.sizes) if value.rank else neutral
     if condition.kinds[0] in ("in", "notin") and kind == "sum" and subsets.is_set(r, condition.operands[1]):
-        bit = subsets.member(r, *condition.operands, condition.kinds[0] == "in")  # type: ignore[call-arg]
+        bit = subsets.member(r, condition.operands[0], condition.operands[1], condition.kinds[0] == "in")
         return value.with_plan(t.Mul, (bit.plan, value.plan))
     if condition.kinds[0] in ("in", "notin") or any(atom.indices for atom in atoms(condition)):
         links = zip(condition.kinds, condition.operands, condition.operands[1:], strict=False)

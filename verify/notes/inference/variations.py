@@ -17,11 +17,19 @@ from verify.notes.syntax import tree as s
 
 _ZERO, _STEP = t.as_term(0), t.Var("h")
 _DIFFERENTIAL = r"\mathrm{d}"
-_CONSTANTS = {rf"\mathrm{{{word}}}" for stem in ("const", "constant", "constants", "cst") for word in (stem, stem.title())}
+_CONSTANTS = {
+    rf"\mathrm{{{word}}}" for stem in ("const", "constant", "constants", "cst") for word in (stem, stem.title())
+}
 
 
 def _reals(*nodes: t.Node) -> list[t.Var]:
     return [x for x in t.free_variables(*nodes) if x.kind == "real"]
+
+
+def is_differential(r: Reader, run: tuple[s.Node, ...]) -> bool:
+    if run[0] != Atom("d") or not r.scope.conventions.differentials or not run[1:] or isinstance(run[1], s.Operator):
+        return False
+    return not r.scope.definitions["d"] and all(declaration.whole for declaration in r.declarations("d"))
 
 
 def differential(r: Reader, body: t.Term) -> t.Term:
@@ -119,7 +127,11 @@ def _pair(r: Reader, low: Any, high: Any) -> Value:
 
 def interval(r: Reader, node: s.Node) -> Value:
     """The two ends of [a, b], of {a} or of a."""
-    if isinstance(node, s.Bracket) and len(node.items) > 1 and (node.open, node.close, len(node.items)) != ("[", "]", 2):
+    if (
+        isinstance(node, s.Bracket)
+        and len(node.items) > 1
+        and (node.open, node.close, len(node.items)) != ("[", "]", 2)
+    ):
         raise Unread(f"{shown(node)} is no closed interval")
     ends = [r.value(x) for x in (node.items if isinstance(node, s.Bracket) and len(node.items) == 2 else (node,))]
     if any(end.rank for end in ends):

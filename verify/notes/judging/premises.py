@@ -14,7 +14,9 @@ from verify.notes.wording.sentences import Mention
 from verify.terms.latex import being
 
 _MOST, _MOST_NEAR, _MOST_FAR = 24, 8, 4
-_SIGNS = {"!=": r"\neq", "<=": r"\le", ">=": r"\ge"} | {x: f"\\{x}" for x in ("succ", "succeq", "prec", "preceq", "in", "notin")}
+_SIGNS = {"!=": r"\neq", "<=": r"\le", ">=": r"\ge"} | {
+    x: f"\\{x}" for x in ("succ", "succeq", "prec", "preceq", "in", "notin")
+}
 
 _TRAITS = {
     "random": ("{} is random", ""),

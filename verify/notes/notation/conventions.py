@@ -74,7 +74,9 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
     found.raised_entries = {index for node in nodes for index in _raised_entries(node)}
     found.raised_samples = {pair for node in nodes if (pair := _raised_sample(node))}
     found.pseudo_inverses = bool(re.search(r"pseudo.?inverse|penrose|伪逆|擬似逆", prose, re.I))
-    found.vec_by_rows = bool(re.search(r"row.major|(?:stack|concatenat)\w* (?:\w+ )?rows|row.(?:by.row|wise)", prose, re.I))
+    found.vec_by_rows = bool(
+        re.search(r"row.major|(?:stack|concatenat)\w* (?:\w+ )?rows|row.(?:by.row|wise)", prose, re.I)
+    )
     found.raised_members = any(map(_is_raised_label, nodes))
     found.doubled = any(map(_counts_in_twos, nodes))
     layout = re.search(r"(numerator|denominator)[- ]layout|(分子|分母)布局", prose, re.I)

@@ -119,7 +119,7 @@ class _Normaliser:
         elif isinstance(base, Atom) and node.sup in self.conventions.raised_entries and base.name != "e":
             entry = base if node.sub is None else self._script(replace(node, sup=None))
             if isinstance(entry, Atom):
-                return replace(entry, font="", lower=(*entry.lower, self.tree(node.sup)))  # type: ignore[arg-type]
+                return replace(entry, font="", lower=(*entry.lower, self.tree(node.sup)))
         elif node.sup in _PSEUDO and self.conventions.pseudo_inverses and _may_be_matrix(base):
             return s.Script(base if node.sub is None else self._script(replace(node, sup=None)), None, PSEUDO_INVERSE)
         elif base == _ONE and node.sup in self.conventions.transposes:

@@ -21,6 +21,7 @@ _SPELLINGS: dict[s.Node, s.Name] = {
     **dict.fromkeys((s.Name("Bern"), s.Name("Ber")), BERNOULLI),
 }
 _CHANCE = re.compile(r"expect(?:ation|ed value)|random|unbiased|期望|期待値", re.I)
+_PRECISIONS = tuple(map(s.Symbol, (r"\beta", r"\tau", r"\lambda", r"\Lambda")))
 _NOT_RANDOM = tuple(map(s.Symbol, ("w", "W", r"\theta", r"\beta")))
 
 
@@ -86,7 +87,7 @@ def _defines(left: s.Node, right: s.Node, spellings: dict[s.Node, s.Name]) -> bo
         case _:
             return False
     if operator == NORMAL:
-        return _plain(arguments[-1]) in map(s.Symbol, (r"\beta", r"\tau", r"\lambda", r"\Lambda"))  # A precision.
+        return _plain(arguments[-1]) in _PRECISIONS
     if operator == BIAS and isinstance(right, s.Sum) and len(right.terms) == 2 and right.terms[1][0] == "-":
         return isinstance(right.terms[0][1], s.Symbol)
     inside = list(walk(right))

@@ -93,7 +93,9 @@ def _supersedes(new: Premise, old: Premise) -> bool:
     if isinstance(mine, Trait) and isinstance(theirs, Trait):
         laws = {mine.kind, theirs.kind} <= {"mean", "variance", "normal", "other"}
         rival = mine.kind == theirs.kind or {mine.kind, theirs.kind} != {"mean", "variance"}
-        return laws and rival and mine.subject == theirs.subject and new.sentence != old.sentence and bool(mine.parameters)
+        return (
+            laws and rival and mine.subject == theirs.subject and new.sentence != old.sentence and bool(mine.parameters)
+        )
     if isinstance(mine, Has) and isinstance(theirs, Has):
         return mine.subject == theirs.subject and isinstance(mine.quality, tuple) and isinstance(theirs.quality, tuple)
     if not isinstance(mine, Holds) or not isinstance(theirs, Holds):

@@ -10,7 +10,19 @@ from verify.notes.inference.conditions import SIGNS
 from verify.notes.judging.premises import described
 from verify.notes.notation.atoms import Atom, bracketed, free_indices, integer, is_zero, names, shown
 from verify.notes.recording.lifetimes import Lifetimes
-from verify.notes.scope import Condition, Declaration, Definition, Doubt, Has, Holds, Joined, Premise, Scope, Topic, Trait
+from verify.notes.scope import (
+    Condition,
+    Declaration,
+    Definition,
+    Doubt,
+    Has,
+    Holds,
+    Joined,
+    Premise,
+    Scope,
+    Topic,
+    Trait,
+)
 from verify.notes.syntax import tree as s
 from verify.notes.wording.clauses import shortest
 from verify.notes.wording.hints import topics_in

@@ -72,7 +72,8 @@ class Mark:
     r"""A sign that stands where a symbol could.
 
     `\top` and `\intercal` → "top"; `\nabla`; `\partial`; `\infty`; `\emptyset`; the `\cdot` of `k(\cdot, x)` → "blank";
-    and the scripts of `x'`, `x^\prime`, `w^*`, `A^\dagger`, `A^+`, `x^-` and `V^\perp`. `k!` has the script "factorial".
+    and the scripts of `x'`, `x^\prime`, `w^*`, `A^\dagger`, `A^+`, `x^-` and `V^\perp`.
+    `k!` has the script "factorial".
     """
 
     kind: MarkKind

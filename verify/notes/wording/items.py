@@ -127,7 +127,9 @@ class Items(Phrases):
         if len(group) == 2 and phrases and phrases[0].properties[-1:] == [Property("orthogonal")]:
             first.phrases = [*first.phrases, Phrase([Property("beside", (group[1].mention.tree,))])]
         for k, item in enumerate(group):
-            if any(x.name in ("independent", "uncorrelated", "iid") for phrase in item.phrases for x in phrase.properties):
+            if any(
+                x.name in ("independent", "uncorrelated", "iid") for phrase in item.phrases for x in phrase.properties
+            ):
                 fellows = tuple(x for other in group[k + 1 :] for x in other.mention.subjects)
                 item.phrases = [*item.phrases, Phrase([Property("fellows", fellows)])]
         while True:

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from verify.notes.declarations import membership
-from verify.notes.notation.atoms import TOP, Atom, Run, atoms, bracketed, call_at, factors, integer, items, names, unraised
+from verify.notes.notation.atoms import (
+    TOP,
+    Atom,
+    Run,
+    atoms,
+    bracketed,
+    call_at,
+    factors,
+    integer,
+    items,
+    names,
+    unraised,
+)
 from verify.notes.notation.letters import usually
 from verify.notes.notation.normalise import counted
 from verify.notes.scope import Condition, Declaration, Definition, Has, Holds, Scope, Span, Trait

@@ -37,9 +37,9 @@ def factored(subject: s.Node, has: Properties, scope: Scope, sizes: tuple[s.Node
     found = Factored()
     for kind in ("eigenvalues", "singular values"):
         if f"{kind} of" in has:
-            (matrix,), listed = has[f"{kind} of"], {kind: (subject,)}
+            (matrix,) = has[f"{kind} of"]
             declared = scope.declaration(matrix) if isinstance(matrix, Atom) else None
-            return factored(matrix, listed, scope, declared.sizes if declared else ())
+            return factored(matrix, {kind: (subject,)}, scope, declared.sizes if declared else ())
         if kind in has:
             run = _run(has[kind])
             found.understood = run is not None and isinstance(subject, Atom) and len(sizes) == 2
@@ -60,7 +60,9 @@ def _values(found: Factored, run: Run, scope: Scope) -> s.Node:
     return s.Product((s.Name("diag"), bracketed(run)))
 
 
-def _basis(found: Factored, name: str, sizes: tuple[s.Node | None, ...], columns: tuple[s.Node, ...], scope: Scope) -> Atom:
+def _basis(
+    found: Factored, name: str, sizes: tuple[s.Node | None, ...], columns: tuple[s.Node, ...], scope: Scope
+) -> Atom:
     """A matrix with orthonormal columns, which the page may name."""
     basis = Atom(name)
     found.declarations.append(Declaration(basis, sizes, scope.section))
@@ -87,7 +89,9 @@ def _eigen(found: Factored, a: Atom, run: Run, has: Properties, scope: Scope, si
     if qualities & {"symmetric", "definite", "semidefinite", "gram"}:
         q = _basis(found, f"Q_{{{label}}}", square, has.get("eigenvectors", ()), scope)
         found.conditions.append(Holds("=", a, s.Product((q, values, _turned(q)))))
-        signs = [sign for name, sign in (("definite", ">"), ("semidefinite", ">="), ("gram", ">=")) if name in qualities]
+        signs = [
+            sign for name, sign in (("definite", ">"), ("semidefinite", ">="), ("gram", ">=")) if name in qualities
+        ]
         found.conditions += [Holds(sign, run.body, _ZERO) for sign in signs[:1]]
     else:
         p = Atom(f"P_{{{label}}}")
@@ -97,7 +101,9 @@ def _eigen(found: Factored, a: Atom, run: Run, has: Properties, scope: Scope, si
         found.understood = "eigenvectors" not in has
 
 
-def _singular(found: Factored, x: Atom, run: Run, has: Properties, scope: Scope, sizes: tuple[s.Node | None, ...]) -> None:
+def _singular(
+    found: Factored, x: Atom, run: Run, has: Properties, scope: Scope, sizes: tuple[s.Node | None, ...]
+) -> None:
     """X = UΣVᵀ, with as many columns in U and V as there are singular values."""
     label, values = shown(x.bare).strip("$"), _values(found, run, scope)
     u, v = (

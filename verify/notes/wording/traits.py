@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from verify.notes.notation.atoms import Atom, Run, bracketed, factors, items, letter_of, names
 from verify.notes.notation.operators import BERNOULLI, NORMAL, squared
@@ -13,18 +14,21 @@ from verify.notes.wording.sentences import SLOT, Mention, Sentence
 
 _ZERO, _ONE = s.Number("0"), s.Number("1")
 _OF_A_DISTRIBUTION = phrases(
-    r"""\w*independen\w+; \w*correlat\w+; i\.?i\.?d; identically; \w*biased; gaussian; normal(?:ly)?(?! equation); white;
+    r"""\w*independen\w+; \w*correlat\w+; i\.?i\.?d; identically; \w*biased; gaussian; white;
+    normal(?:ly)?(?! equation);
     \w+s[ck]edastic\w*; noise; distribut\w+; drawn; sampled; standardi[sz]ed; cent(?:e?red); orthogonal; exogen\w+;
     (?:zero|unit|constant|same|equal|common|with|has|have|having|of)[ -](?:the )?(?:mean|(?:co)?variance|expectation)s?;
     (?:mean|variance|expectation)s?[ -](?:is |of )?(?:zero|one|0|1); assum\w+; vanish\w*; cancel\w*; (?:is|are) zero;
     gauss.{1,2}markov; bernoulli; uniform\w*; indicator; binary; symmetric(?:ally)? (?:about|around)"""
 )
+_APART: tuple[Literal["independent", "uncorrelated"], ...] = ("independent", "uncorrelated")
 _FIXED = r"(?:fixed|constants?|deterministic|non-?random|known)"
 _BEFORE = re.compile(rf"\b{_FIXED}(?: [a-z-]+){{0,3}}\s*$", re.I)
 _AFTER = re.compile(rf"\s*(?:(?:to )?be|is|are)\b(?:(?!\band\b[^,]*{SLOT})[^{SLOT};])*?\b{_FIXED}\b", re.I)
 _JOINT = re.compile(r"\s*(?:,|and|, and)\s*")
 _VARIES = re.compile(
-    r"(?:depend\w* (?:up)?on|independent of|involv\w+|contain\w*|constant in|with respect to|function of|terms in)\s*$", re.I
+    r"(?:depend\w* (?:up)?on|independent of|involv\w+|contain\w*|constant in|with respect to|function of|terms in)\s*$",
+    re.I,
 )
 
 
@@ -50,7 +54,9 @@ def constants(sentence: Sentence) -> Iterator[str]:
 
 def varying(sentence: Sentence) -> tuple[str, ...]:
     """The w of "terms that do not depend on w"."""
-    return tuple(name for m in sentence.mentions if m.kind == "S" and _VARIES.search(m.gap) for name in sorted(m.symbols))
+    return tuple(
+        name for m in sentence.mentions if m.kind == "S" and _VARIES.search(m.gap) for name in sorted(m.symbols)
+    )
 
 
 def _members(nodes: Sequence[s.Node]) -> list[s.Node]:
@@ -74,12 +80,14 @@ def of_words(subjects: Sequence[s.Node], has: dict[str, tuple[s.Node, ...]]) -> 
             yield Trait("normal", x)
         if "iid" in has:
             yield Trait("identical" if getattr(x, "indices", ()) and len(members) == 1 else "other", x)
-        for kind in ("independent", "uncorrelated"):
+        for kind in _APART:
             yield from (Trait(kind, x, (other,)) for other in has.get(f"{kind} of", ()))
             if kind in has or (kind == "independent" and "iid" in has):
                 others = [*members[k + 1 :], *has.get("fellows", ())]
                 yield from (Trait(kind, x, (other,)) for other in others)
-                yield from [Trait(kind, x)] if isinstance(subjects[k], Run) or (len(members) == 1 and not others) else ()
+                yield from (
+                    [Trait(kind, x)] if isinstance(subjects[k], Run) or (len(members) == 1 and not others) else ()
+                )
 
 
 def of_law(mention: Mention, left: s.Node, law: s.Node) -> Iterator[Trait]:

@@ -113,7 +113,7 @@ ADJECTIVES = {
     "upper triangular": r"upper[ -]triangular",
     "eigenvalues of": r"eigenvalues of S",
     "singular values of": r"singular values of S",
-    "eigenvector of": r"eigenvector of S (?:with|for|(?:corresponding|belonging) to|associated with)(?: the)? eigenvalue S",
+    "eigenvector of": r"eigenvector of S (?:with|for|corresponding to|associated with)(?: the)? eigenvalue S",
     "pseudo-inverse": r"(?:moore(?:-| ; )penrose (?:pseudo-?)?|pseudo-?)inverse(?: of S)?",
     "convex": r"convex(?= function|(?: ,| and)? (?:twice |continuously )?differentiable|$| ,| and)",
     "smooth": r"(?:twice |continuously )*differentiable",
