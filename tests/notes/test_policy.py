@@ -36,7 +36,7 @@ PAGES = [
     ("clashing shapes", "refuted", r"Let $u \in \mathbb{R}^n$ and $v \in \mathbb{R}^d$. Then $$u + v = v + u$$"),
     ("unread derivative set to zero", "assumed", r"$$\frac{\partial L}{\partial b} = 0$$"),
     ("unread redefinition", "unread", r"$$f(x) = x^2$$ $$f(x) = \int_0^x g(t) dt$$ $$f(a) - a^2 = 0 \cdot a$$"),
-    ("unreadable", "unread", r"$$d(XY) = (dX)Y + X(dY)$$"),
+    ("unreadable", "unread", r"$$\int_0^1 x \, dx = \frac12$$"),
     ("undefined", "refuted", r"Let $A \in \mathbb{R}^{n \times n}$ be singular. Then $$A^{-1} A = I$$"),
     ("denied condition", "unread", SQUARE + r"We do not assume that $A$ is invertible. Then $$A^{-1}Ax = x$$"),
     ("proof", "proved", r"$$0.5^2 = 0.25$$"),

@@ -142,7 +142,7 @@ def test_letters_are_a_product(letters):
         (r"A{}^tB", "{}"),
         (r"\hat{y}*i", "*"),
         ("a +", "+"),
-        ("n!", "!"),
+        ("n!!", "!"),
         (r"\frac{a}", r"\frac"),
         (r"(a \text{ or so})", r"\text{ or so}"),
         (r"\begin{tikzcd} a \end{tikzcd}", r"\begin{tikzcd}"),
