@@ -51,7 +51,9 @@ def solve(design: Design, Y: Array, *, all_digits: bool = False, stable: bool = 
             other = _refine(design, balanced, y, mean, moment, all_digits)
             v = other if 100 * _shares(design, factor, other).sum() < _shares(design, factor, v).sum() else v
         coefficients.append(_in_original_units(design, v))
-    root = factor.root / design.unit[design.varies] / np.sqrt(design.weight_unit)
+    root = np.empty((0, 0))
+    if not design.penalty.any():
+        root = factor.root / design.unit[design.varies] / np.sqrt(design.weight_unit)
     with np.errstate(over="ignore"):
         unscaled = np.array(coefficients) / units[:, None, None]
     refuse_overflow(unscaled)
@@ -81,7 +83,7 @@ def _factorise(design: Design, centred: Array, stable: bool) -> tuple[Array, Ite
     if not varies.any():
         return np.empty((0, centred.shape[1])), iter([Factor(np.zeros_like, np.empty(0), 0.0, 0, np.empty((0, 0)))])
     if len(centred) < design.X.shape[1]:
-        rows = design.matrix()[:, varies]
+        rows = design.matrix() if varies.all() else design.matrix().compress(varies, axis=1)
         quick = None if stable else factors.dual(design, rows)
         return rows.T @ centred, iter([quick]) if quick else factors.orthogonal(design, rows)
     gram, moments = design.normal_equations(centred)

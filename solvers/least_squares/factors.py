@@ -75,7 +75,7 @@ def dual(design: Design, rows: Array) -> Factor | None:
     """
     unit, penalty = design.unit[design.varies], design.penalty[design.varies]
     common, alpha = unit.min() / unit, penalty[unit.argmin()]
-    A, norms = rows * common, np.sqrt(np.square(rows).sum(axis=0) + penalty)
+    A, norms = rows * common, np.sqrt(np.einsum("ij,ij->j", rows, rows) + penalty)
     K = A @ A.T
     if design.intercept:
         # Centring leaves K singular along √s. Nothing depends on that direction, so it is filled in.

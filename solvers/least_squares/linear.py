@@ -84,8 +84,9 @@ class _LinearModel(LeastSquaresRegressor):
         stable: bool = False,
     ) -> tuple[Array, dense.Solution | None, list[int]]:
         """The coefficients, the dense solution if there is one, and the iterations for each target if there is not."""
-        if issparse(X) and not sparse.is_small(X):
-            if self.positive or stable:
+        direct = self.positive or stable
+        if issparse(X) and (not sparse.is_small(X) or (not direct and sparse.is_easy(X, weights, alpha))):
+            if direct:
                 raise ValueError("positive=True and solver='svd' need a dense X, and this sparse one is too large.")
             fits = [sparse.solve(csr_array(X), y, weights, self.fit_intercept, alpha, max_iter) for y in Y.T]
             return np.array([fit[0] for fit in fits]), None, [fit[1] for fit in fits]

@@ -16,6 +16,9 @@ from solvers.svm.compiled import compiled, fma
 
 Array = NDArray[np.float64]
 
+_WIDE, _ROWS, _STRIP = 1024, 16, 128
+"""From this many columns, X is read in tiles of so many rows and columns, and not transposed."""
+
 
 @register_jitable
 def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
@@ -99,7 +102,11 @@ def residual_moments(
     `X_low` holds the low parts of X, or has no rows. Rows are taken `lanes` at a time and transposed, and every lane
     keeps sums of its own, so that each inner loop is entrywise and compiles to vector instructions.
     """
-    work, moments = np.zeros((4, X.shape[1] + 1, lanes)), np.zeros((2, X.shape[1] + 1))
+    moments = np.zeros((2, X.shape[1] + 1))
+    if X.shape[1] >= _WIDE and X.flags.c_contiguous and not len(X_low):
+        _wide_moments(X, y, weights, centre, unit, w, np.empty((2, _ROWS, _STRIP)), moments)
+        return moments
+    work = np.zeros((4, X.shape[1] + 1, lanes))
     work[0] = 1.0
     _residual_moments(X, X_low, y, weights, centre, unit, w, (*work,), (*np.empty((2, lanes)),), moments)
     return moments
@@ -151,3 +158,55 @@ def _residual_moments(
     for j in range(d + 1):
         for k in range(lanes):
             moments[0, j], moments[1, j] = _plus(moments[0, j], moments[1, j], sums[j, k], sums_low[j, k])
+
+
+@register_jitable
+def _entry(value: float, centre: float, centre_low: float, unit: float) -> tuple[float, float]:
+    high, low = two_sum(value, -centre)
+    return two_sum(high * unit, (low - centre_low) * unit)
+
+
+@compiled
+def _wide_moments(
+    X: Array, y: Array, weights: Array, centre: Array, unit: Array, w: Array, sums: Array, moments: Array
+) -> None:
+    """The same with a lane for each column of a tile. `sums` has room for one tile, and then holds its residuals."""
+    n, d = X.shape
+    for top in range(0, n, _ROWS):
+        height = min(_ROWS, n - top)
+        sums[:] = 0.0
+        for left in range(0, d, _STRIP):
+            mean, mean_low, units, slope, slope_low = (
+                centre[0, left:],
+                centre[1, left:],
+                unit[left:],
+                w[0, left:],
+                w[1, left:],
+            )
+            for i in range(height):
+                row, total, total_low = X[top + i, left : left + _STRIP], sums[0, i], sums[1, i]
+                for j in range(len(row)):
+                    entry, entry_low = _entry(row[j], mean[j], mean_low[j], units[j])
+                    term, term_low = _times(entry, entry_low, slope[j], slope_low[j])
+                    total[j], total_low[j] = _plus(total[j], total_low[j], term, term_low)
+        for i in range(height):
+            r, r_low = _plus(y[top + i], 0.0, -w[0, d], -w[1, d])
+            for j in range(_STRIP):
+                r, r_low = _plus(r, r_low, -sums[0, i, j], -sums[1, i, j])
+            r, r_low = two_sum(r, r_low)
+            sums[0, i, 0], sums[1, i, 0] = _times(r, r_low, weights[top + i], 0.0)
+            moments[0, d], moments[1, d] = _plus(moments[0, d], moments[1, d], sums[0, i, 0], sums[1, i, 0])
+        for left in range(0, d, _STRIP):
+            mean, mean_low, units, total, total_low = (
+                centre[0, left:],
+                centre[1, left:],
+                unit[left:],
+                moments[0, left:],
+                moments[1, left:],
+            )
+            for i in range(height):
+                row, r, r_low = X[top + i, left : left + _STRIP], sums[0, i, 0], sums[1, i, 0]
+                for j in range(len(row)):
+                    entry, entry_low = _entry(row[j], mean[j], mean_low[j], units[j])
+                    term, term_low = _times(entry, entry_low, r, r_low)
+                    total[j], total_low[j] = _plus(total[j], total_low[j], term, term_low)

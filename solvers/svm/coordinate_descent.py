@@ -14,38 +14,61 @@ from scipy import sparse
 from solvers.svm.compiled import compiled, fma, prefetch, read_only
 from solvers.svm.dual import Dual, rise_offset
 from solvers.svm.extended import EPS
-from solvers.svm.points import Points
+from solvers.svm.points import Matrix, Points
 
 _STIFFNESS = 0.02
 """ρ, as a share of the mean squared distance from μ, plus mean|t|/C so that b keeps moving where every β is small."""
-_AHEAD = 2
+_IN_PLAY = 0.5
+"""A variable at a bound is set aside once its room exceeds this share of the last sweep's worst breach."""
+_RECHECK = 0.01
+"""All variables are visited again when the worst breach has fallen by this factor."""
+_RELAXATION = 1.4
+"""A step goes this many times as far as the optimum along its coordinate, which shortens a slow approach."""
+_AHEAD = 4
 """How many visits before its turn a row is asked of the memory."""
 
 
+def _flat_rows(X: Matrix) -> tuple[np.ndarray, ...]:
+    """Where each row starts, the columns and the values. A dense matrix lists no columns."""
+    if sparse.issparse(X):
+        # numba checks every signed index for counting from the end.
+        parts = X.indptr.astype(np.int64), X.indices.view(f"u{X.indices.itemsize}"), X.data
+    else:
+        parts = np.arange(len(X) + 1) * X.shape[1], np.empty(0, np.uint32), X.reshape(-1)
+    return tuple(map(read_only, parts))
+
+
 @compiled
-def _dot(values: np.ndarray, columns: np.ndarray, w: np.ndarray) -> float:
-    if len(columns) < len(values):  # A dense row.
-        return np.dot(values, w)
+def _dot(columns: np.ndarray, values: np.ndarray, start: int, stop: int, w: np.ndarray) -> float:
+    """The row values[start:stop] times w, in four sums that do not wait for each other. A slice would cost more."""
     first = second = third = fourth = 0.0
-    whole = len(values) & ~3
-    for k in range(0, whole, 4):
-        first = fma(values[np.uint64(k)], w[columns[np.uint64(k)]], first)
-        second = fma(values[np.uint64(k + 1)], w[columns[np.uint64(k + 1)]], second)
-        third = fma(values[np.uint64(k + 2)], w[columns[np.uint64(k + 2)]], third)
-        fourth = fma(values[np.uint64(k + 3)], w[columns[np.uint64(k + 3)]], fourth)
-    for k in range(whole, len(values)):
-        first = fma(values[k], w[columns[k]], first)
+    whole, at = start + ((stop - start) & ~3), np.uint64
+    if len(columns):
+        for k in range(start, whole, 4):
+            first = fma(values[at(k)], w[columns[at(k)]], first)
+            second = fma(values[at(k + 1)], w[columns[at(k + 1)]], second)
+            third = fma(values[at(k + 2)], w[columns[at(k + 2)]], third)
+            fourth = fma(values[at(k + 3)], w[columns[at(k + 3)]], fourth)
+    else:
+        for k in range(start, whole, 4):
+            first = fma(values[at(k)], w[at(k - start)], first)
+            second = fma(values[at(k + 1)], w[at(k - start + 1)], second)
+            third = fma(values[at(k + 2)], w[at(k - start + 2)], third)
+            fourth = fma(values[at(k + 3)], w[at(k - start + 3)], fourth)
+    for k in range(whole, stop):
+        first = fma(values[at(k)], w[columns[at(k)] if len(columns) else at(k - start)], first)
     return (first + second) + (third + fourth)
 
 
 @compiled
-def _add(values: np.ndarray, columns: np.ndarray, factor: float, w: np.ndarray) -> None:
-    if len(columns) < len(values):
-        for k in range(len(values)):
-            w[k] = fma(factor, values[k], w[k])
-    else:
-        for k in range(len(values)):
+def _add_row(columns: np.ndarray, values: np.ndarray, start: int, stop: int, factor: float, w: np.ndarray) -> None:
+    first, last = np.uint64(start), np.uint64(stop)
+    if len(columns):
+        for k in range(first, last):
             w[columns[k]] = fma(factor, values[k], w[columns[k]])
+    else:
+        for k in range(last - first):
+            w[k] = fma(factor, values[first + k], w[k])
 
 
 @compiled
@@ -72,6 +95,7 @@ def _sweep(
         if place + 2 * _AHEAD < len(order):
             prefetch(starts, order[place + 2 * _AHEAD])
             prefetch(table, table.shape[1] * order[place + 2 * _AHEAD])
+            prefetch(table, table.shape[1] * (order[place + 2 * _AHEAD] + 1) - 1)
             first, last = starts[order[place + _AHEAD]], starts[order[place + _AHEAD] + 1]
             for k in range(first, last if last < first + 128 else first + 128, 8):
                 prefetch(values, k)
@@ -85,8 +109,7 @@ def _sweep(
             table[i, 4],
             table[i, 5],
         )
-        row, where = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
-        residual = target - _dot(row, where, w) + excess * along - level
+        residual = target - _dot(columns, values, starts[i], starts[i + 1], w) + excess * along - level
         gain, loss = residual + rise_offset(beta, upper, epsilon), residual - rise_offset(-beta, -lower, epsilon)
         breach = gain if gain > -loss else -loss
         if breach > -room:
@@ -97,7 +120,7 @@ def _sweep(
             above, below = beta + (residual - epsilon) / curvature, beta + (residual + epsilon) / curvature
             value = above if above > 0 else below if below < 0 else 0.0
             table[i, 0] = value = upper if value > upper else lower if value < lower else value
-            _add(row, where, value - beta, w)
+            _add_row(columns, values, starts[i], starts[i + 1], value - beta, w)
             excess += value - beta
             level += (value - beta) * (stiffness - along)
     return kept, worst, level, excess
@@ -107,10 +130,7 @@ class CoordinateDescent:
     def __init__(self, points: Points, dual: Dual) -> None:
         X, self._epsilon = points.data, dual.epsilon
         size, features = X.shape
-        if sparse.issparse(X):
-            self._rows = X.indptr.astype(np.int64), X.indices.view(f"u{X.indices.itemsize}"), X.data
-        else:
-            self._rows = np.arange(size + 1) * features, np.empty(0, np.uint32), X.reshape(-1)
+        self._rows = _flat_rows(X)
         mean = np.full(size, 1 / size) @ X
         along, own = X @ mean, float(mean @ mean)
         distances = np.maximum(points.norms - 2 * along + own, 0.0) + EPS * points.norms
@@ -119,7 +139,7 @@ class CoordinateDescent:
         self._stiffness = own + self._penalty
         # What a visit needs of its variable lies together in memory.
         self._table = np.column_stack(
-            [dual.beta, dual.target, dual.lower, dual.upper, along, distances + self._penalty]
+            [dual.beta, dual.target, dual.lower, dual.upper, along, (distances + self._penalty) / _RELAXATION]
         )
         self._w = dual.beta @ X if dual.beta.any() else np.zeros(features)
         self._level, self._excess = dual.measure().intercept, 0.0
@@ -131,12 +151,20 @@ class CoordinateDescent:
 
     def steps(self, aim: float) -> Iterator[float]:
         """Go towards a KKT residual of `aim`. Each sweep yields the share of the points that it visited."""
-        size, rows = len(self._table), tuple(map(read_only, self._rows))
+        size, rows = len(self._table), self._rows
         order, room, checked = np.arange(size), np.inf, np.inf
         while True:
             self._draws.shuffle(order)
             kept, worst, self._level, self._excess = _sweep(
-                *rows, self._table, self._epsilon, order, room, self._stiffness, self._level, self._excess, self._w
+                *rows,
+                self._table,
+                self._epsilon,
+                order,
+                _IN_PLAY * room,
+                self._stiffness,
+                self._level,
+                self._excess,
+                self._w,
             )
             self._level += self._penalty * self._excess
             yield len(order) / size
@@ -145,4 +173,4 @@ class CoordinateDescent:
                 checked = room
                 if room <= aim / 2:
                     return
-            order = order[:kept] if kept and room > max(aim / 2, checked / 100) else np.arange(size)
+            order = order[:kept] if kept and room > max(aim / 2, _RECHECK * checked) else np.arange(size)

@@ -12,11 +12,14 @@ from solvers.svm import extended
 from solvers.svm.gram import spans
 from solvers.svm.inputs import count_rows
 from solvers.svm.kernels import Kernel
-from solvers.svm.pairs import Expansion, pair_number
+from solvers.svm.pairs import Expansion, has_clear_winner, pair_number
 from solvers.svm.points import Frame, Matrix, Points
-from solvers.svm.sources import Computed, Source, Stored, gather
+from solvers.svm.rough import RoughDistances
+from solvers.svm.sources import DEAR, Computed, Source, Stored, gather
 from solvers.svm.workers import workers_for
 
+_ROUGH_ROWS, _ROUGH_ERROR = 500, 0.3
+"""Float32 pays from this many rows, while the bound on the error of its decision values is below this."""
 _ASYMMETRY = 1e-5
 """What a kernel matrix made in float32 may show, as a share of its largest entry."""
 
@@ -110,8 +113,11 @@ class Model:
         coef[:, self.frame.varying] = self.weights[:, :-1]
         return coef, self.expansion.intercepts.ravel() - coef @ self.frame.origin
 
-    def decide(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """`reduce` of the decision values: a row for each of X, and a column for each pair of each model."""
+    def decide(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray], winners: bool = False) -> np.ndarray:
+        """`reduce` of the decision values: a row for each of X, and a column for each pair of each model.
+
+        `winners` says that of a row in which one class wins all its pairs, `reduce` needs no more than that.
+        """
         if self._function is not None:
             X = call_kernel(self._function, X, self._X)
         count, pairs = X.shape[0], self.expansion.intercepts.size
@@ -119,10 +125,11 @@ class Model:
         width = max(pairs, features if self.frame is not None and self.frame.dense else len(self.support), 1)
         batch = int(np.clip(2**21 // width, 16, 640 if self.weights is None else 8192))
         terms = pairs if self.weights is not None else len(self.support)
+        rough = self._rough() if winners and count >= _ROUGH_ROWS else None
 
         def finish(span: slice) -> np.ndarray:
             with np.errstate(over="ignore", invalid="ignore"):
-                decisions = self._batch(X[span])
+                decisions = self._batch(X[span], rough)
             if not np.isfinite(decisions).all():
                 raise ValueError("The decision values of these rows overflow float64. Scale them as in training.")
             return reduce(decisions)
@@ -130,7 +137,17 @@ class Model:
         with workers_for(count * terms * (features + 8)) as workers:
             return np.concatenate(workers.map(finish, spans(count, batch)))
 
-    def _batch(self, X: Any) -> np.ndarray:
+    def _rough(self) -> RoughDistances | None:
+        """Float32, if it saves much and is accurate enough to settle most labels."""
+        points, kernel = self._points, self.expansion.kernel
+        if kernel.name != "rbf" or points is None or points.integral or sparse.issparse(points.data):
+            return None
+        if min(points.data.shape) < DEAR or np.iscomplexobj(self.expansion.coefficients):
+            return None
+        rough = RoughDistances(points)
+        return rough if rough.error(kernel.gamma) * self.expansion.masses().mean() < _ROUGH_ERROR else None
+
+    def _batch(self, X: Any, rough: RoughDistances | None) -> np.ndarray:
         rows, columns = np.arange(X.shape[0]), np.arange(len(self.support))
         source: Source
         if not len(columns):
@@ -141,5 +158,17 @@ class Model:
             points = self.frame.place(X.astype(float) if sparse.issparse(X) else np.ascontiguousarray(X, float), rows)
             if self._points is None:
                 return points.data @ self.weights.T + self.expansion.intercepts.ravel()
+            if rough is not None:
+                source, errors = rough.against(points, self.expansion.kernel.gamma)
+                decisions, classes = (
+                    self.expansion.evaluate(source, rows, columns)[:, 0],
+                    len(self.expansion.bounds) - 1,
+                )
+                unclear = np.flatnonzero(
+                    ~has_clear_winner(decisions, np.outer(errors, self.expansion.masses()), classes)
+                )
+                if len(unclear):
+                    decisions[unclear] = self._batch(X[unclear], None)
+                return decisions
             source = Computed(points, self._points, distances=self.expansion.kernel.name == "rbf")
         return self.expansion.evaluate(source, rows, columns).reshape(len(rows), -1)

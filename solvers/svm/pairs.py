@@ -124,6 +124,12 @@ class Expansion:
         values = both.real.T + self.intercepts
         return values + both.imag.T if np.iscomplexobj(both) else values
 
+    def masses(self) -> np.ndarray:
+        """Σ|β| for each pair of the first model."""
+        sums = np.array([np.abs(self.coefficients[0][:, own]).sum(axis=1) for own in class_spans(self.bounds)])
+        a, b = np.triu_indices(len(sums), 1)
+        return sums[a, b - 1] + sums[b, a]
+
     def _add_precisely(
         self, sums: np.ndarray, weights: np.ndarray, source: Source, rows: np.ndarray, points: np.ndarray
     ) -> None:
@@ -152,6 +158,11 @@ def _tally(for_first: np.ndarray, for_second: np.ndarray, classes: int) -> np.nd
 def votes(decisions: np.ndarray, classes: int) -> np.ndarray:
     """How many of its pairs each class wins. As in LIBSVM, a tie goes to the second class."""
     return _tally(decisions > 0, decisions <= 0, classes)
+
+
+def has_clear_winner(decisions: np.ndarray, errors: np.ndarray, classes: int) -> np.ndarray:
+    """Whether one class wins all its pairs, wherever within its error each decision value lies."""
+    return _tally(decisions > errors, decisions < -errors, classes).max(axis=-1) == classes - 1
 
 
 def class_scores(decisions: np.ndarray, classes: int) -> np.ndarray:

@@ -1,6 +1,7 @@
-"""Gaussian kernel products in float32, at under half the cost, to steer the blocked path towards the answer.
+"""Gaussian kernel products in float32, at half the cost, to steer the blocked path and to settle clear labels.
 
-They never decide it: the residuals are computed afresh in float64 before a problem counts as solved.
+They never change an answer: the residuals are computed afresh in float64 before a problem counts as solved, and a
+label stands only if it would at every decision value within the bound on the rounding error.
 """
 
 import math
@@ -9,6 +10,7 @@ import numpy as np
 
 from solvers.svm.compiled import compiled, fma, from_bits32
 from solvers.svm.gram import Gram, spans
+from solvers.svm.points import Points
 from solvers.svm.sources import DEAR, IN_CACHE, Computed
 
 _TAYLOR = tuple(np.float32(math.log(2) ** k / math.factorial(k)) for k in range(6, -1, -1))
@@ -67,3 +69,34 @@ class RoughProducts:
             _add_powers(movers @ targets.T, vector, total[start : start + width])
 
         gram.workers.map(add, range(0, len(rows), width))
+
+
+class RoughDistances:
+    """Distances from fixed points, centred and scaled to the unit ball, with inner products in float32."""
+
+    def __init__(self, points: Points) -> None:
+        self._centre = points.data.mean(axis=0)
+        centred = Points.of(points.data - self._centre)
+        self._unit = math.sqrt(centred.norms.max()) or 1.0
+        self._points = self._rounded(centred)
+
+    def _rounded(self, centred: Points) -> Points:
+        data = np.multiply(
+            centred.data, 1 / self._unit, out=np.empty(centred.data.shape, np.float32), casting="same_kind"
+        )
+        return Points(data, centred.norms / self._unit**2, self._unit)
+
+    def error(self, gamma: float, lengths: np.ndarray | float = 1.0) -> np.ndarray:
+        """A bound on the error of a kernel value, for points of these lengths in the unit.
+
+        A sum of d products of rounded factors is off by at most (d + 2)·2⁻²⁴·‖x‖‖z‖, to first order (Higham, "Accuracy
+        and Stability of Numerical Algorithms", 3.1), and exp has a slope of at most 1 on negative numbers.
+        """
+        share = (len(self._centre) + 4) * 2.0**-24
+        return 2 * gamma * self._unit**2 * share / max(1 - share, 2.0**-24) * np.maximum(lengths, 1e-3) + 1e-12
+
+    def against(self, points: Points, gamma: float) -> tuple[Computed, np.ndarray]:
+        """The source for these points, and `error` for each."""
+        rounded = self._rounded(Points.of(points.data - self._centre))
+        errors = np.where(rounded.norms < 1e60, self.error(gamma, np.sqrt(rounded.norms)), np.inf)
+        return Computed(rounded, self._points, distances=True), errors

@@ -130,8 +130,8 @@ class SVC(ClassifierMixin, FittedMachine):
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         score, classes = class_scores if self.break_ties else votes, len(self.classes_)
-        winners = self._model.decide(inputs.new_data(self, X), lambda values: score(values, classes).argmax(axis=1))
-        return self.classes_[winners]
+        X = inputs.new_data(self, X)
+        return self.classes_[self._model.decide(X, lambda values: score(values, classes).argmax(axis=1), winners=True)]
 
 
 def _solve_pairs(

@@ -12,7 +12,7 @@ from scipy import optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import PolynomialFeatures
 
-from solvers.least_squares import LinearRegression, PolynomialRegression, Ridge
+from solvers.least_squares import LinearRegression, PolynomialRegression, Ridge, loops
 from solvers.least_squares import sparse as sparse_route
 
 NIST = Path(__file__).parents[3] / "shared" / "data" / "nist"
@@ -259,3 +259,24 @@ def test_positive_fits_are_optimal_whatever_scipy_returns(nnls, monkeypatch):
         slopes = (weights * (y - model.predict(X))) @ X - alpha * model.coef_
         assert model.coef_.min() >= 0
         assert max(slopes.max(), np.abs(slopes * model.coef_).max()) <= 1e-10
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_pass_for_wide_designs_is_exact_too(intercept, monkeypatch):
+    monkeypatch.setattr(loops, "_WIDE", 1)
+    rng = np.random.default_rng(9)
+    X = with_condition(rng, 70, 6, 1e10) * 10.0 ** rng.integers(-8, 9, 6)
+    assert_exact(Ridge(0, fit_intercept=intercept), X, rng.normal(size=70), rng.uniform(0.1, 3, 70), rtol=1e-13)
+    X, y = rng.normal(size=(40, 300)) + 50, rng.normal(size=40)
+    by_tiles = Ridge(fit_intercept=intercept).fit(X, y).coef_
+    monkeypatch.undo()
+    assert_allclose(by_tiles, Ridge(fit_intercept=intercept).fit(X, y).coef_, rtol=1e-14)
+
+
+@pytest.mark.parametrize(("alpha", "route"), [(1, "lsqr"), (1e-4, "cholesky")])
+def test_a_thin_design_skips_its_factor_only_where_the_penalty_keeps_it_well_conditioned(alpha, route):
+    thin = sparse.random_array((30_000, 250), density=0.04, format="csr", rng=0)
+    X, y = sparse.hstack([thin, sparse.csr_array((30_000, 260))]).tocsc(), np.random.default_rng(0).normal(size=30_000)
+    model, dense = Ridge(alpha).fit(X, y), Ridge(alpha).fit(thin.toarray(), y)
+    assert model.solver_ == route
+    assert_allclose([*model.coef_, model.intercept_], [*dense.coef_, *np.zeros(260), dense.intercept_], atol=1e-12)

@@ -17,6 +17,7 @@ from solvers.svm.grid import Fold, Grid, Outcome
 from solvers.svm.kernels import Kernel
 from solvers.svm.model import Training
 from solvers.svm.pairs import pairs_of
+from solvers.svm.rough import RoughDistances
 from solvers.svm.workers import Workers
 from tests.svm.hard_problems import breach
 from verify import audit_solver
@@ -137,6 +138,27 @@ def test_double_double_decisions_see_a_pixel_that_never_varied():
     model = SVC(C=1e12).fit(pixels, np.arange(20) % 2)
     assert np.iscomplexobj(model._model.expansion.coefficients)
     assert_allclose(model.decision_function(new), plain_decisions(model, new), atol=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_labels_in_float32_are_those_of_float64(classes, monkeypatch):
+    """Half of the new points lie nearer to a boundary than float32 can tell."""
+    points, y = make_classification(900, 80, n_informative=10, n_classes=classes, random_state=0)
+    model = SVC(break_ties=True).fit(points[:300], y[:300])
+
+    def in_float64(X):
+        scores = model.decision_function(X)
+        return scores > 0 if classes == 2 else scores.argmax(axis=1)
+
+    near, far = points[300:600], points[600:]
+    for _ in range(30):
+        middle = (near + far) / 2
+        same = (in_float64(middle) == in_float64(near))[:, None]
+        near, far = np.where(same, middle, near), np.where(same, far, middle)
+    new = np.vstack([near, far, 1e45 * points[:5]])
+    assert_array_equal(model.predict(new), in_float64(new))
+    monkeypatch.setattr(RoughDistances, "error", lambda *arguments: 0.0)
+    assert (model.predict(new) != in_float64(new)).any()
 
 
 def test_our_exponential_is_as_good_as_the_librarys():
