@@ -73,6 +73,12 @@ TWINS = {
     r"$$f(y) - f(x) ⟦\ge¦\le⟧ \nabla f(x)^T(y - x)$$",
     "a mixed product": SQUARE + r". Then $$(A \otimes B)(B \otimes A) = AB \otimes ⟦BA¦AB⟧$$",
     "vec": SQUARE + r". Then $$\operatorname{vec}(A)^T\operatorname{vec}(B) = tr(A⟦^T¦⟧B)$$",
+    "a limit": r"Let $a, b > 0$. Then $$\lim_{\lambda \to \infty} \frac{a\lambda + 1}{b\lambda + 2} = ⟦a/b¦b/a⟧$$",
+    "a law that follows": OLS + r"$\varepsilon \sim N(0, \sigma^2 I)$" + ESTIMATOR
+    + r"$$\hat\beta \sim N(\beta, \sigma^2 (X^TX)⟦^{-1}¦⟧)$$",
+    "a law's density": r"Let $x_i, w \in R^d$ and $\sigma > 0$, and assume $y_i \sim N(w^Tx_i, \sigma^2)$. Then "
+    r"$$\nabla_w \log p(y_i | x_i, w) = ⟦¦-⟧\frac{(y_i - w^Tx_i)x_i}{\sigma^2}$$",
+    "a design matrix": r"$$\sum_{n=1}^N (w^T\phi(x_n))^2 = ⟦¦2⟧w^T\Phi^T\Phi w$$",
     "a lost ∂": r"Let $w \in R^d$. Then $$\frac{\partial}{w} w^Tw = ⟦2¦⟧w$$",
     "a raised entry": r"Let $w \in R^d$. Then $$\nabla_{w^j} \|w\|^2 = ⟦2¦⟧w^j$$",
     "a plain 1": r"Let $a \in R^n$. Then $$1^Ta = ⟦¦2⟧\sum_{i=1}^n a_i$$",
@@ -108,6 +114,8 @@ NEVER_PROVED = {
     "a factor that may move": SQUARE + r". Then $$d(AB) = (dA)B$$",
     "a Jordan block": r"Let $A \in R^{n \times n}$ have eigenvalues $\lambda_1, \dots, \lambda_n$. Then "
     r"$$tr(A^TA) = \sum_{i=1}^n \lambda_i^2$$",
+    "a square is not normal": r"Let $x \sim N(0, 1)$. Then $$x^2 \sim N(1, 2)$$",
+    "a limit that cancels": r"Let $x \in R$. Then $$\lim_{h \to 0} \frac{(x+h)^2 - x^2}{h} = 0$$",
     "a concave kink": r"Define $f(x) = -|x|$ for $x \in R$. Then $$\partial f(0) = [1, -1]$$",
 }
 

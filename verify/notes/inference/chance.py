@@ -15,7 +15,7 @@ from verify.notes.inference import values as v
 from verify.notes.inference.choices import Unsupported
 from verify.notes.inference.moments import Fact, Moments, Outcomes, exposed, moments_in, owner
 from verify.notes.inference.reader import Reader
-from verify.notes.inference.sizes import Later
+from verify.notes.inference.sizes import Later, realise
 from verify.notes.inference.values import Value
 from verify.notes.notation import operators as o
 from verify.notes.notation.atoms import Atom, Unread, letter_of, names, product, shown, unraised, walk
@@ -63,6 +63,7 @@ def _value(r: Reader, operator: Any, arguments: Run) -> Value:
         error = v.inner(error, error) if operator == o.MSE else error
         return error.with_plan(moments.mean, error.plan)
     second = r.value(arguments[-1])
+    r.normal += [first.plan] if operator == o.NORMAL_VARIANCE and not r.chooser.frozen else []
     if max(first.rank, second.rank) > 1:
         raise Unsupported("the covariance of a matrix is not supported")
     sizes = first.sizes + second.sizes
@@ -242,6 +243,10 @@ class Averaging:
         for group in () if crossed else (*combinations(normal, 2), *zip(members)):
             self.facts.setdefault(("independent", frozenset(group)), None)  # Authors leave it unsaid.
         model = Moments(self.random, self.facts)
+        for term in map(realise, self.r.normal):
+            if not model.is_normal(term):
+                self.r.chooser.strain(0, f"${latex(term)}$ is normal")
+            self.cited += filter(None, map(self.facts.get, model.used))
         pointwise = any(exposed(prop) & set(self.random) for prop in self.given)
         if not pointwise and model.suffices(self._props):
             model.used.clear()

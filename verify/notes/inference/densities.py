@@ -8,11 +8,13 @@ from verify.notes.inference.choices import Clash
 from verify.notes.inference.reader import Reader
 from verify.notes.inference.sizes import Later
 from verify.notes.inference.values import Value
-from verify.notes.notation.atoms import Atom, Run, Unread, letter_of, shown
+from verify.notes.notation.atoms import Atom, Run, Unread, letter_of, names, shown
 from verify.notes.notation.operators import NORMAL
+from verify.notes.scope import Trait
 from verify.notes.syntax import tree as s
 
 _ROOT = t.as_term(Fraction(-1, 2))
+_JOINT = r"\log p_"
 _LETTERS = ("p", "P", r"\mathbb{P}", r"\mathrm{Pr}")
 
 
@@ -65,9 +67,34 @@ def is_opaque(r: Reader, head: s.Node, bracket: s.Node) -> bool:
 
 def opaque(r: Reader, head: Atom, bracket: s.Bracket) -> Value:
     cut = next((k + 1 for k, mark in enumerate(bracket.separators) if mark in "|;"), len(bracket.items))
+    if cut == 1 and (density := _by_law(r, bracket.items)) is not None:
+        return density
     r.doubts.append(f"the page gives no formula for {shown(s.Product((head, bracket)))}")
     events = [_event(r, item) for item in bracket.items]
     return Value(Later(_conditional, tuple(events), cut))
+
+
+def _by_law(r: Reader, arguments: tuple[s.Node, ...]) -> Value | None:
+    """After y ∼ 𝒩(wᵀx, σ²), p(yᵢ | xᵢ, w) is that density. It must be conditional on all that is not a spread."""
+    point, atoms = arguments[0], [x for x in arguments if isinstance(x, Atom)]
+    for premise in reversed(r.scope.premises) if len(atoms) == len(arguments) else ():
+        match premise.condition:
+            case Trait("normal", Atom() as subject, (centre, spread)) if subject.name == atoms[0].name:
+                own = names(centre) - names(*subject.indices)
+                given = names(*(x.bare for x in atoms[1:]))
+                fits = own <= given and given <= own | names(spread) if given else not subject.indices
+                if not fits or premise.source in ("refuted", "denied") or len(subject.indices) > len(atoms[0].indices):
+                    return None
+                r.cited[premise] = None
+                indices = {i.name: r.index(j) for i, j in zip(subject.indices, atoms[0].indices, strict=False) if isinstance(i, Atom)}
+                with r.binding(indices, {x.name: r.value(x) for x in atoms[1:] if x.indices and not subject.indices}):
+                    return known(r, NORMAL, s.Bracket("(", (subject if subject.indices else point, centre, spread), ")"))
+    return None
+
+
+def is_in(node: t.Node) -> bool:
+    """Whether a term holds a probability that has no formula."""
+    return any(isinstance(part, t.Call) and part.name.startswith(_JOINT) for part in t.descendants(node))
 
 
 def _event(r: Reader, item: s.Node) -> tuple[str, object]:
@@ -89,6 +116,6 @@ def _conditional(events: tuple[tuple[str, tuple[t.Term, ...]], ...], cut: int) -
         ordered = sorted(some, key=lambda event: event[0])
         values = tuple(value for _, group in ordered for value in group)
         shapes = "".join(str(len(value.shape)) for value in values)
-        return t.Call(rf"\log p_{{{','.join(name for name, _ in ordered)}}}^{{{shapes}}}", values)
+        return t.Call(rf"{_JOINT}{{{','.join(name for name, _ in ordered)}}}^{{{shapes}}}", values)
 
     return t.Apply("exp", log_joint(events) - log_joint(events[cut:]) if events[cut:] else log_joint(events))

@@ -162,6 +162,16 @@ class Moments(Model):
         except _TooHigh:
             return False
 
+    def is_normal(self, term: t.Term) -> bool:
+        """Whether it is affine in normal variables that are independent."""
+        inside = [x for x in self.random if x in exposed(term)]
+        try:
+            affine = all(len(monomial) < 2 for monomial in self._monomials(term))
+        except _TooHigh:
+            return False
+        apart = all(self._knows("independent", *pair) for pair in combinations(inside, 2))
+        return affine and apart and bool(inside) and all(self._knows("normal", x) for x in inside)
+
     def _is_low(self, monomial: Monomial) -> bool:
         distinct = tuple(dict.fromkeys(monomial))
         if len(distinct) > 2:

@@ -260,12 +260,32 @@ def _called(r: Reader, call: Call) -> Value | None:
     if whole is not None and head.indices and len(whole.parameters or ()) == len(call.arguments):
         origin = 0 if (head.name, 0) in r.setting.near.from_zero else 1
         return symbols.entry(r, defined_call(r, whole, replace(call, head=whole.head)), head.indices, (origin,))
+    if row := _row_of_design(r, call):
+        return row
     if len(call.arguments) == 1 and not _is_function(r, call):
         return None
     if head == Atom(r"\sigma") and r.scope.conventions.sigmoid and len(call.arguments) == 1:
         r.notes[r"$\sigma$ is the logistic function"] = None
         return applied(r, "sigmoid", r.value(call.arguments[0]))
     return _unknown_call(r, call)
+
+
+def _row_of_design(r: Reader, call: Call) -> Value | None:
+    """Beside a design matrix Φ, φ(xₙ) is its row n."""
+    head, keys = call.head, r.setting.near.keys
+    name, (point, *others) = symbols.capital(head.name), call.arguments
+    if others or not isinstance(point, Atom) or len(point.indices) != 1 or head.upper or head.capital:
+        return None
+    if not usually(head.name, "feature map") or not {(name, bold, 0, 0) for bold in (False, True)} & keys:
+        return None
+    if r.scope.definitions[name]:  # Given entry by entry, it may write the samples in bold.
+        bold = replace(point, font="bold", upper=(), lower=point.indices)
+        return _unknown_call(r, replace(call, arguments=(bold,))) if bold.key in keys and not point.bold else None
+    samples = {key[0] for key in keys if key[2] + key[3]} & {"x", "z"}
+    if name in r.setting.near.called or samples != {point.name} or (point.name, point.bold, 0, 0) in keys:
+        return None
+    r.notes[f"the {shown(s.Product((head.bare, s.Bracket('(', (point,), ')'))))} make up ${name}$"] = None
+    return symbols.symbol(r, Atom(head.name, "" if head.lower else "bold", (), (*point.indices, *head.lower)))
 
 
 def _namesake(r: Reader, head: Atom) -> Definition | None:

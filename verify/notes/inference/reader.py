@@ -90,6 +90,8 @@ class Reader:
     layouts: dict[str, bool] = field(default_factory=dict)
     averages: list[tuple[s.Node | None, frozenset[str], bool]] = field(default_factory=list)
     """For each expectation: its subscript, the symbols that it is conditional on, and whether it is in a premise."""
+    normal: list[Any] = field(default_factory=list)
+    """Plans for what the statement calls normal."""
     facts: list[Any] = field(default_factory=list)
     """Plans for what holds by the meaning of the notation, such as that a set's indicator is 0 or 1."""
     _active: list[str] = field(default_factory=list)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from verify import terms as t
-from verify.notes.inference import chance, expressions, subsets, variations
+from verify.notes.inference import chance, densities, expressions, subsets, variations
 from verify.notes.inference.choices import Chooser, Clash, SizeClash, Unsupported, explore
 from verify.notes.inference.conditions import bounds, proposition
 from verify.notes.inference.reader import Index, Reader, Setting, size_named
@@ -133,10 +133,15 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         with suppress(t.ShapeError, Unread):
             given.setdefault(t.replaced(_by_cases(realise(plan), r.scope.conventions.sets), functions), premise)
     stated = t.replaced(stated, functions)
+    for prop in list(filter(densities.is_in, given)):  # No point could be found for these, so they serve as values.
+        premise = given.pop(prop)
+        if isinstance(prop, t.Relation) and prop.sign == "=" and prop.left in t.descendants(stated):
+            stated, cited = t.replaced(stated, {prop.left: prop.right}), (*cited, premise)
     if averaged:
         plain = chance.Averaging(r, stated, given, [(realise(found[0]), premise) for premise, found in traits])
         stated, given, cited = plain.statement, plain.given, (*cited, *dict.fromkeys(plain.cited))
         ranges, doubts = ranges + plain.constraints, doubts + plain.doubts
+    doubts += _misfits(stated, given)
     doubts += subsets.doubts(r, stated, list(given))
     doubts += () if averaged else chance.doubts_on_data(stated, laws)
     tensors = r.tensors.items()
@@ -161,6 +166,14 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         layouts,
         tuple(r.chooser.liberties),
     )
+
+
+def _misfits(statement: t.Prop, given: dict[t.Prop, Premise]) -> Iterator[str]:
+    """An equation that was solved for w says nothing of the statement's w if it reads w with another shape."""
+    for prop, premise in given.items():
+        mine, theirs = ({x for x in t.free_variables(node) if x.name == premise.solves} for node in (statement, prop))
+        if mine and theirs and mine.isdisjoint(theirs):
+            yield f"${premise.solves}$ has another shape in {premise.text}"
 
 
 def _traits(r: Reader, laws: list[Premise], doubts: list[str]) -> list[tuple[Premise, list[Any]]]:

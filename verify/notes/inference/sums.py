@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from verify import terms as t
-from verify.notes.inference import series, subsets
+from verify.notes.inference import limits, series, subsets
 from verify.notes.inference import values as v
 from verify.notes.inference.choices import Unsupported
 from verify.notes.inference.conditions import proposition
@@ -50,6 +50,8 @@ def big(r: Reader, head: s.Big, run: Run) -> tuple[Value, Run]:
         model = (v.aligned([value for value in values if value.rank], r.chooser, "a maximum joins") or values)[0]
         extreme = model.with_plan(t.Extreme, head.kind, tuple(value.plan for value in values))
         return reduce(lambda base, sup: power(r, base, r.value(sup)), powers, extreme), run[1:]
+    if head.kind == "lim" and run:
+        return limits.limit(r, head, run), ()
     letters = bound_letters(head)
     over_indices = bool(letters) and set(letters) <= free_indices(product(run))
     if not run or not (head.kind in ("sum", "prod") or (head.kind in ("max", "min") and over_indices)):

@@ -175,6 +175,8 @@ def _by_typeface(atom: Atom) -> dict[str, float]:
         costs = (0.0, 3.0, 5.0, 5.0)
     elif letter.startswith(r"\mathrm"):
         costs = (0.0, 2.0, 4.0, 2.0)
+    elif atom.bold and atom.lower and letter in (r"\alpha", r"\lambda", r"\xi"):  # An entry, left in bold.
+        costs = (0.0, 0.5, 2.0, 4.5)
     elif not atom.capital:
         costs = (5.0, 0.0, 1.5, 3.5) if atom.bold else (0.0, 1.0, 2.5, 4.5)
     elif atom.indices:

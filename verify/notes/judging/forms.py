@@ -3,6 +3,7 @@
 Most such relations in real notes are not: they are conditions, or follow from something that is said in words.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -163,13 +164,17 @@ def is_near_miss(reading: Reading, link: Link) -> bool:
             givens = [tuple(reading.premises)] * (rearranged and _count(right) > 0) + [()] * (
                 _count(right) > 1 < _count(left)
             )
-            terms = right.terms if isinstance(right, t.Add) else (right,)
-            mended = [
-                t.Add((*terms[:k], x * terms[k], *terms[k + 1 :])) for k in range(len(terms)) for x in _SLIPPED_FACTORS
-            ]
-            guesses = (t.Claim(replace(stated, right=side), given) for given in givens for side in mended)
+            guesses = (t.Claim(replace(stated, right=side), given + reading.ranges) for given in givens for side in _miscopied(right))
             return any(map(stands, islice(guesses, _MOST_GUESSES)))
     return False
+
+
+def _miscopied(side: t.Term) -> Iterator[t.Term]:
+    """The side with another sign or factor on one term; and then with another sign on a term in brackets."""
+    terms = side.terms if isinstance(side, t.Add) else (side,)
+    yield from (t.Add((*terms[:k], x * terms[k], *terms[k + 1 :])) for k in range(len(terms)) for x in _SLIPPED_FACTORS)
+    for inner in (x for x in t.descendants(side) if isinstance(x, t.Add) and x is not side and quantities(x)):
+        yield t.replaced(side, {inner: t.Add((*inner.terms[:-1], -inner.terms[-1]))})
 
 
 def _count(term: t.Term) -> int:

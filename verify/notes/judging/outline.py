@@ -9,7 +9,8 @@ from verify.notes.notation.atoms import Atom, Run, is_zero, items, names
 from verify.notes.notation.derivatives import has_derivative, variables_of
 from verify.notes.scope import Condition, Has, Holds, Joined, Scope
 from verify.notes.syntax import tree as s
-from verify.notes.wording.cues import Role
+from verify.notes.wording import traits
+from verify.notes.wording.cues import SUPPOSING, Role
 from verify.notes.wording.sentences import Mention
 
 
@@ -160,6 +161,9 @@ class Outline:
         if named or link.sign.note in ("!", "set", "def"):
             link = replace(link, role="assume" if named else "constraint", stated=link.role != "waived", position=0)
         holds = replace(holds, sign="=") if holds.sign in (":=", "equiv") else holds
+        if holds.sign == "sim" and link.role not in SUPPOSING and (moments := traits.claimed(holds, self.scope)):
+            yield from (replace(link, condition=moment) for moment in moments)
+            return
         listed = [isinstance(tree, s.Listing) for tree in holds.trees]
         shared = any(listed) if holds.sign != "=" else listed == [True, False] and forms.is_numeric(holds.right)
         if shared and link.mention.kind == "R" and holds.sign in ("=", "!=", "<", "<=", ">", ">=", "succ", "succeq"):

@@ -45,13 +45,15 @@ class Conventions:
     pseudo_inverses: bool = False
     """Whether it speaks of them, so that A⁺ and A† are such."""
     vec_by_rows: bool = False
+    laws: int = 0
+    """How many distributions it gives with ∼. A second one may be derived from the first."""
     unread_chance: bool = False
     """Whether words that were not understood may say how something is distributed."""
 
     @property
     def averages(self) -> bool:
         """Whether the page takes expectations."""
-        return any(operator in MOMENTS for operator in self.operators.values())
+        return self.laws > 1 or any(operator in MOMENTS for operator in self.operators.values())
 
 
 def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
@@ -69,6 +71,7 @@ def conventions_of(trees: Iterable[s.Node], prose: str) -> Conventions:
     if _PRIME_IS_TRANSPOSE.search(prose):
         found.transposes.add(PRIME)
     found.operators = spellings_of(nodes, prose)
+    found.laws = sum(isinstance(node, s.Relation) and "sim" in node.kinds for node in nodes)
     found.differentials = _differentials(nodes)
     found.sets = {name for node in nodes for name in _index_sets(node)}
     found.raised_entries = {index for node in nodes for index in _raised_entries(node)}

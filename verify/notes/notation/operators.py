@@ -9,7 +9,8 @@ from verify.notes.syntax import tree as s
 
 MEAN, VARIANCE, COVARIANCE = s.Name("E"), s.Name("Var"), s.Name("Cov")
 BIAS, MSE, NORMAL, BERNOULLI = s.Name("Bias"), s.Name("MSE"), s.Name("Normal"), s.Name("Bernoulli")
-MOMENTS = (MEAN, VARIANCE, COVARIANCE, BIAS, MSE)
+NORMAL_VARIANCE = s.Name("Var, as a normal variable")
+MOMENTS = (MEAN, VARIANCE, COVARIANCE, BIAS, MSE, NORMAL_VARIANCE)
 DENSITIES = (NORMAL, BERNOULLI)
 
 _PLAIN = {s.Symbol("E"): MEAN, s.Symbol("V"): VARIANCE, s.Symbol("N"): NORMAL}

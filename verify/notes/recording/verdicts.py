@@ -88,7 +88,7 @@ class Recorder:
             case Holds("perp", left, right):
                 w.assume(Holds("=", s.Bracket("<", (left, right), ">"), s.Number("0")), mention, mention.stated)
             case Holds("sim", left, right):
-                for trait in traits.of_law(mention, left, right) if scope.conventions.averages else ():
+                for trait in traits.of_law(mention, left, right):
                     w.assume(trait, mention, mention.stated)
             case Holds("in" | "parallel", left) if declared is None and e.intent.kind == "description":
                 w.doubt(names(left) - set("ijk"), "related")

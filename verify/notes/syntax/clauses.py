@@ -320,6 +320,8 @@ def _cut_at_commas(clause: Clause) -> list[Clause]:
         elif index in cuts:
             parts.append(_next_clause(clause))
             parts[-1].tokens = pieces[index]
+        elif _is_lost_space(pieces[index - 1], comma, pieces[index]):
+            parts[-1].tokens += pieces[index]
         elif parts[-1].relates and not has_dots and (_is_compound(item) or _is_compound(pieces[index])):
             parts[-1].tokens += [bad(comma, "may end a side or stand for a thin space"), *pieces[index]]
         else:
@@ -361,3 +363,9 @@ def _may_be_decimal(left: list[Token], comma: Token, right: list[Token]) -> bool
     if not left or len(right) < 2 or not left[-1].kind == right[0].kind == "NUMBER":
         return False
     return left[-1].end == comma.start and comma.end == right[0].start and right[1].kind != "DOTS"
+
+
+def _is_lost_space(before: list[Token], comma: Token, after: list[Token]) -> bool:
+    r"""In `\frac12,\alpha^T K`, Markdown has eaten the backslash of a thin space."""
+    touches = bool(before and after) and (before[-1].end, after[0].start) == (comma.start, comma.end)
+    return touches and before[-1].kind == "FRACTION" and after[0].kind == "SYMBOL" and _is_compound(after)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from verify.notes.notation.atoms import Atom, Run, bracketed, factors, items, letter_of, names
-from verify.notes.notation.operators import BERNOULLI, NORMAL, squared
-from verify.notes.scope import Trait
+from verify.notes.notation.operators import BERNOULLI, MEAN, NORMAL, NORMAL_VARIANCE, applied, squared
+from verify.notes.scope import Holds, Scope, Trait
 from verify.notes.syntax import tree as s
 from verify.notes.wording.cues import NEGATION, phrases
 from verify.notes.wording.hints import is_foreign
@@ -88,6 +88,17 @@ def of_words(subjects: Sequence[s.Node], has: dict[str, tuple[s.Node, ...]]) -> 
                 yield from (
                     [Trait(kind, x)] if isinstance(subjects[k], Run) or (len(members) == 1 and not others) else ()
                 )
+
+
+def claimed(holds: Holds, scope: Scope) -> tuple[Holds, ...]:
+    """That something worked out from other variables is normal, as its mean and its variance."""
+    left, laws = holds.left, (p.condition for p in scope.premises if isinstance(p.condition, Trait))
+    inside = names(*scope.unfolded([left])) - ({left.name} if isinstance(left, Atom) else set())
+    derived = not isinstance(left, s.Listing) and any(getattr(law.subject, "name", "") in inside for law in laws)
+    match factors(holds.right) if holds.sign == "sim" and derived else ():
+        case (name, s.Bracket("(", (centre, spread))) if name == NORMAL and not _may_be_deviation(spread):
+            return Holds("=", applied(MEAN, left), centre), Holds("=", applied(NORMAL_VARIANCE, left), spread)
+    return ()
 
 
 def of_law(mention: Mention, left: s.Node, law: s.Node) -> Iterator[Trait]:
