@@ -74,7 +74,9 @@ TWINS = {
     "a mixed product": SQUARE + r". Then $$(A \otimes B)(B \otimes A) = AB \otimes ⟦BA¦AB⟧$$",
     "vec": SQUARE + r". Then $$\operatorname{vec}(A)^T\operatorname{vec}(B) = tr(A⟦^T¦⟧B)$$",
     "a limit": r"Let $a, b > 0$. Then $$\lim_{\lambda \to \infty} \frac{a\lambda + 1}{b\lambda + 2} = ⟦a/b¦b/a⟧$$",
-    "a law that follows": OLS + r"$\varepsilon \sim N(0, \sigma^2 I)$" + ESTIMATOR
+    "a law that follows": OLS
+    + r"$\varepsilon \sim N(0, \sigma^2 I)$"
+    + ESTIMATOR
     + r"$$\hat\beta \sim N(\beta, \sigma^2 (X^TX)⟦^{-1}¦⟧)$$",
     "a law's density": r"Let $x_i, w \in R^d$ and $\sigma > 0$, and assume $y_i \sim N(w^Tx_i, \sigma^2)$. Then "
     r"$$\nabla_w \log p(y_i | x_i, w) = ⟦¦-⟧\frac{(y_i - w^Tx_i)x_i}{\sigma^2}$$",

@@ -86,9 +86,15 @@ def _by_law(r: Reader, arguments: tuple[s.Node, ...]) -> Value | None:
                 if not fits or premise.source in ("refuted", "denied") or len(subject.indices) > len(atoms[0].indices):
                     return None
                 r.cited[premise] = None
-                indices = {i.name: r.index(j) for i, j in zip(subject.indices, atoms[0].indices, strict=False) if isinstance(i, Atom)}
+                indices = {
+                    i.name: r.index(j)
+                    for i, j in zip(subject.indices, atoms[0].indices, strict=False)
+                    if isinstance(i, Atom)
+                }
                 with r.binding(indices, {x.name: r.value(x) for x in atoms[1:] if x.indices and not subject.indices}):
-                    return known(r, NORMAL, s.Bracket("(", (subject if subject.indices else point, centre, spread), ")"))
+                    return known(
+                        r, NORMAL, s.Bracket("(", (subject if subject.indices else point, centre, spread), ")")
+                    )
     return None
 
 

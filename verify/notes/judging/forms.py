@@ -164,7 +164,11 @@ def is_near_miss(reading: Reading, link: Link) -> bool:
             givens = [tuple(reading.premises)] * (rearranged and _count(right) > 0) + [()] * (
                 _count(right) > 1 < _count(left)
             )
-            guesses = (t.Claim(replace(stated, right=side), given + reading.ranges) for given in givens for side in _miscopied(right))
+            guesses = (
+                t.Claim(replace(stated, right=side), given + reading.ranges)
+                for given in givens
+                for side in _miscopied(right)
+            )
             return any(map(stands, islice(guesses, _MOST_GUESSES)))
     return False
 
