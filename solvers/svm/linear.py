@@ -14,12 +14,12 @@ from solvers.svm.decomposition import Descent, LinearMethod, Settings
 from solvers.svm.dual import Dual
 from solvers.svm.extended import EPS
 from solvers.svm.gram import Gram
-from solvers.svm.newton import Newton
+from solvers.svm.newton import FACTORED_FEATURES, Newton
 
 # These change the speed, never the answer's accuracy.
 _FEWEST = 600
 """Fewer points than this are solved sooner by pair steps."""
-_NEWTON_FEATURES, _NEWTON_STEPS = 2000, 1000
+_NEWTON_STEPS = 1000
 _FEWEST_SWEEPS, _MOST_SWEEPS = 30, 1000
 _POLISH = {"newton": 0.01, "coordinates": 0.1}
 """The share of the tolerance that each goes for, since its last digits are cheap."""
@@ -35,7 +35,9 @@ def methods_for(gram: Gram, size: int, settings: Settings) -> dict[LinearMethod,
     features, is_sparse = X.shape[1], sparse.issparse(X)
     if size < _FEWEST:
         return {}
-    if features > min(size / 4, _NEWTON_FEATURES):
+    if features > min(size / 4, FACTORED_FEATURES):
+        if is_sparse and features > FACTORED_FEATURES:
+            return {"coordinates": _MOST_SWEEPS / 3, "newton": _NEWTON_STEPS / 5}
         return {"coordinates": _MOST_SWEEPS} if is_sparse or size > settings.whole else {}
     # Coordinate descent may finish far sooner than Newton's method, or crawl. It gets the time that the Hessians and
     # their factors would take, estimated in nanoseconds for each point.

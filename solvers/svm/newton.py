@@ -1,4 +1,4 @@
-"""The linear kernel with few features, by proximal steps on the dual (Rockafellar, 1976) and Newton's method in (w, b).
+"""The linear kernel, by proximal steps on the dual (Rockafellar, 1976) and Newton's method in (w, b).
 
 A stage maximises the dual less Σ(βᵢ − anchorᵢ)²/2σᵢ, with σᵢ = Cᵢ/width. That is the same as minimising the primal with
 each kink of the loss rounded off over that width, which is piecewise quadratic in d + 1 unknowns. At its residuals
@@ -7,11 +7,12 @@ unless its point is near the margin. Only those near points enter the Hessian. T
 anchored at this one's β. Points far from the margin are set aside, and looked at again at the end.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 from solvers.svm.compiled import compiled
 from solvers.svm.dual import Dual
@@ -21,6 +22,9 @@ from solvers.svm.points import Matrix, Points
 from solvers.svm.workers import Workers
 
 # These change the speed, never the answer's accuracy.
+FACTORED_FEATURES = 2000
+"""The most features for which the Hessian is formed."""
+_CG_GOAL, _CG_STEPS = 1e-4, 500
 _NARROWING = 4
 _FIRST_RATE, _LAST_HARD_RATE = 1e3, 1e13
 """The most that σ·max‖x‖² may be at the first stage, and with C = ∞ at the last."""
@@ -56,6 +60,13 @@ def _follow(
         out[k] = value = _respond(anchor[k], residual[k] - length * change[k], rates[k], lower[k], upper[k], epsilon)
         free = (lower[k] < value) & (value < upper[k]) & ((value != 0) | (epsilon == 0))
         curvatures[k] = rates[k] if free else 0.0
+
+
+def _inverse(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A solver from the lower triangle, lifted by its rounding error. It gives 0 if that has no Cholesky factor."""
+    hessian[np.diag_indices(len(hessian))] *= 1 + 4 * EPS * len(hessian)
+    factor, failed = linalg.lapack.dpotrf(hessian.T, overwrite_a=True, clean=False)
+    return lambda right: 0 * right if failed else linalg.lapack.dpotrs(factor, right)[0]
 
 
 class Newton:
@@ -186,14 +197,45 @@ class Newton:
         hessian[d, d] = self._curvatures.sum() or self._problem[1].max()
         return hessian
 
+    def _by_products(self, gradient: np.ndarray) -> np.ndarray:
+        """H⁻¹·gradient for a sparse X, by conjugate gradients, with b eliminated by centring.
+
+        The preconditioner is H itself on the fullest columns, which may be large and collinear, and its diagonal on
+        the others.
+        """
+        free = np.flatnonzero(self._curvatures)
+        X, rates = self._rows(free), self._curvatures[free]
+        total, transposed = rates.sum() or self._problem[1].max(), X.T
+        mean, counts = transposed @ rates / total, np.bincount(X.indices, minlength=X.shape[1])
+        diagonal = 1 + np.maximum(transposed.power(2) @ rates - total * mean**2, 0.0)
+        full = np.argsort(-counts)[: int(np.clip((5 * counts > len(free)).sum(), 1, 200))]
+        block = (X[:, full].toarray() - mean[full]) * np.sqrt(rates)[:, None]
+        on_full = _inverse(np.eye(len(full)) + block.T @ block)
+
+        def times(w: np.ndarray) -> np.ndarray:
+            self._workers.check()
+            values = rates * (X @ w - mean @ w)
+            return w + transposed @ values - values.sum() * mean
+
+        def precondition(w: np.ndarray) -> np.ndarray:
+            scaled = w / diagonal
+            scaled[full] = on_full(w[full])
+            return scaled
+
+        hessian, inverse = (LinearOperator((len(mean),) * 2, action, dtype=float) for action in (times, precondition))
+        with np.errstate(all="ignore"):  # A breakdown gives NaN, which is no direction of descent.
+            w = cg(hessian, gradient[:-1] - gradient[-1] * mean, rtol=_CG_GOAL, maxiter=_CG_STEPS, M=inverse)[0]
+        return np.append(w, gradient[-1] / total - mean @ w)
+
     def _step(self) -> float:
         """One Newton step with a line search. Returns the most that the whole step would move a residual."""
-        gradient, hessian = self._gradient(), self._hessian()
-        hessian[np.diag_indices(len(hessian))] *= 1 + 4 * EPS * len(hessian)
-        factor, failed = linalg.lapack.dpotrf(hessian.T, overwrite_a=True, clean=False)
-        direction = -linalg.lapack.dpotrs(factor, gradient)[0]
+        gradient = self._gradient()
+        factored = self._X.shape[1] <= FACTORED_FEATURES or not sparse.issparse(self._X)
+        direction = -(_inverse(self._hessian()) if factored else self._by_products)(gradient)
+        if not self._curvatures.any() and abs(gradient[-1]) > 1e-6 * np.abs(self._dual.beta).max():
+            direction[:-1] = 0.0  # The objective is linear in b, which must go alone as far as the next kink.
         slope = float(gradient @ direction)
-        if failed or not slope < 0:
+        if not slope < 0:
             return 0.0
         move, change = direction[:-1], self._values(direction)
         # The slope along the line rises and is piecewise linear: Newton's method finds its zero, within a bracket.
@@ -201,13 +243,14 @@ class Newton:
         for remaining in reversed(range(60)):
             beta = self._trial(change, length)
             here = slope + length * own - (beta - self._dual.beta) @ change
-            if abs(here) <= -0.01 * slope or not remaining:
+            curvature = own + self._curvatures @ squares
+            # Past the zero a small slope is not enough, since it may stay small a long way.
+            if 0.01 * slope <= here <= 0.01 * min(-slope, length * curvature) or not remaining:
                 break
             low, high = (length, high) if here < 0 else (low, length)
-            curvature = own + self._curvatures @ squares
             length -= here / curvature if curvature else np.inf
-            if not low < length < high:
-                length = 2 * low if high == np.inf else (low + high) / 2
+            if not low < length < (high if high < np.inf else 16 * low):
+                length = (low + high) / 2 if high < np.inf else 16 * low
         self._model += length * direction
         self._dual.residual -= length * change
         self._accept(beta)

@@ -107,6 +107,25 @@ def test_a_fit_that_is_cut_short_is_feasible_and_says_so(X):
     assert_allclose(model.kkt_residual_, 2 * breach(model, X, SIGNS, decisions(model, X)))
 
 
+def test_newton_takes_over_where_large_columns_make_coordinate_descent_crawl(unaided):
+    X = sparse.hstack([sparse.csr_array(30 * TALL[:1000]), WIDE[:1000]], format="csr")
+    model = SVC(kernel="linear", C=0.1).fit(X, SIGNS[:1000])
+    assert breach(model, X, SIGNS[:1000], decisions(model, X)) <= 1e-3
+
+
+@pytest.mark.parametrize("C", [1e-3, 1e3])
+def test_one_point_against_all_others(C, unaided):
+    y = np.where(np.arange(3000) == 1, -1.0, 1.0)
+    model = SVC(kernel="linear", C=C).fit(TALL[:, :2], y)
+    assert breach(model, TALL[:, :2], y, decisions(model, TALL[:, :2])) <= 1e-3
+
+
+def test_a_regression_whose_targets_nearly_all_fit_in_the_tube(unaided):
+    X, y = TALL[:, :3] / 1000, np.where(np.arange(3000) == 1, -1.0, 1.0)
+    model = SVR(kernel="linear", C=1000, epsilon=0.5).fit(X, y)
+    assert breach(model, X, y, decisions(model, X)) <= 1e-3
+
+
 def test_a_hard_margin(unaided):
     y = np.sign(TALL[:, 0] - 0.3)
     model = SVC(kernel="linear", C=np.inf).fit(TALL, y)
