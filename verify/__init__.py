@@ -10,6 +10,7 @@ from verify import findings
 
 _HOMES = {
     "InputError": "verify.errors",
+    "Unsettled": "verify.errors",
     "Objective": "verify.objective",
     "audit_solver": "verify.audit",
     "check_notes": "verify.notes",

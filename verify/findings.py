@@ -179,14 +179,29 @@ class SolverReport(Report):
 
 
 @dataclass(frozen=True)
+class Polynomial:
+    """A fitted polynomial in the variables (feature − centre)/scale."""
+
+    variables: tuple[str, ...]
+    features: tuple[str, ...]
+    centre: list[float]
+    scale: list[float]
+    terms: tuple[str, ...]
+    coef: list[float]
+    intercept: float
+    digits: int
+
+
+@dataclass(frozen=True)
 class FitReport(Report):
     path: str
-    model: str
+    model_name: str
     rows: int
     features: tuple[str, ...]
     target: str
-    coef: list[Any]
-    intercept: float | list[float]
+    coef: list[Any] | None
+    """Empty for a kernel model. None, like the intercept, where no printed numbers would reproduce the fit."""
+    intercept: float | list[float] | None
     certificate: Certificate
     parameters: dict[str, Any] = field(default_factory=dict)
     figures: dict[str, float] = field(default_factory=dict)
@@ -196,6 +211,13 @@ class FitReport(Report):
     remarks: tuple[str, ...] = ()
     """How the file was read: lines skipped, the decimal mark, and so on."""
     plot: str | None = None
+    digits: int = 13
+    """How many digits of the coefficients are needed to reproduce the fit."""
+    polynomial: Polynomial | None = None
+    predictions: list[Any] | None = None
+    """One for each row of the file to predict, and None for a row with a missing value."""
+    model: Any = field(default=None, compare=False, repr=False)
+    """A fitted scikit-learn pipeline that takes the file's feature columns."""
 
 
 @dataclass(frozen=True)

@@ -56,11 +56,12 @@ class _Newton:
             table.append(loops.multiply(table[-1], np.array(loops.two_sum(x, -node)) * scale))
         return table
 
-    def expansions(self) -> list[Any]:
-        """The exact coefficients of each polynomial."""
+    def expansions(self, centre: float, unit: float) -> list[Any]:
+        """The exact coefficients of each polynomial, in t = (x − centre)/unit."""
         table = [np.array([Fraction(1)])]
         for node, scale in zip(self.nodes, self.scales, strict=True):
-            table.append((np.append(0, table[-1]) - np.append(table[-1], 0) * Fraction(node)) * Fraction(scale))
+            slope, offset = Fraction(unit) * Fraction(scale), (Fraction(centre) - Fraction(node)) * Fraction(scale)
+            table.append(np.append(0, table[-1]) * slope + np.append(table[-1], 0) * offset)
         return table
 
 
@@ -77,9 +78,10 @@ def _terms(basis: _Basis, X: Array, powers: Array) -> tuple[Array, Array]:
     return design[0], design[1]
 
 
-def _expand(basis: _Basis, powers: Array, solutions: Array) -> Array:
-    """The coefficients of the powers of x, from double-double coefficients in `basis`. Intercepts come last."""
-    tables = [family.expansions() for family in basis]
+def _expand(basis: _Basis, powers: Array, solutions: Array, centre: Any = 0.0, unit: Any = 1.0) -> Array:
+    """The coefficients of the powers of (x − centre)/unit, from double-double ones in `basis`. Intercepts come last."""
+    centres, units = (np.broadcast_to(np.asarray(each, dtype=np.float64), len(basis)) for each in (centre, unit))
+    tables = [family.expansions(c, u) for family, c, u in zip(basis, centres, units, strict=True)]
     terms = [tuple(term) for term in powers.tolist()] + [(0,) * len(basis)]
     exact = np.array([[Fraction(high) + Fraction(low) for high, low in solution.T] for solution in solutions])
     parts = defaultdict(list)
@@ -149,6 +151,17 @@ class PolynomialRegression(LeastSquaresRegressor):
         self._store(_expand(basis, self.powers_, solution.coefficients), flat=y.ndim == 1)
         self.rank_, self._basis, self._in_basis = solution.rank, basis, solution.coefficients
         return self
+
+    def in_variable(self, centre: Any, scale: Any = 1.0) -> tuple[Array, Any]:
+        """`coef_` and `intercept_` of the same polynomial in t = (x − centre)/scale, each a number or one a column.
+
+        Far from the origin the powers of x cancel, and `coef_` no longer gives the fit in float64. These do.
+        """
+        check_is_fitted(self)
+        if not (np.isfinite(centre).all() and np.isfinite(scale).all() and np.all(scale)):
+            raise ValueError("centre and scale must be finite, and scale must not be zero.")
+        found = _expand(self._basis, self.powers_, self._in_basis, centre, scale)
+        return (found[0, :-1], found[0, -1]) if self.coef_.ndim == 1 else (found[:, :-1], found[:, -1])
 
     def predict(self, X: Any) -> Array:
         """p(x) in the basis of the fit, which stays accurate where the terms in `coef_` would cancel."""

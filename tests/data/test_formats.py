@@ -33,11 +33,12 @@ def test_libsvm(tmp_path, options):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("1 1:x", "Line 3: '1:x'"),
-        ("1 1:2 1:3", "Line 3 gives index 1 twice"),
-        ("1,2 1:3", "Line 3: the target '1,2'"),
-        ("1 2:nan", "Line 3, column 'x2' is nan"),
+        ("1 1:x", "Line 3, '1 1:x'"),
+        ("1 1:2 1:3", "Line 3 has an index that is repeated"),
+        ("1,2 1:3", "Line 3, '1,2 1:3'"),
+        ("1 2:nan", r"Line 3, column 2 \(x2\): 'nan'"),
         ("1 99999999999:1", "limit"),
+        ("1 999999999:1", "limit"),
     ],
 )
 def test_faulty_libsvm(tmp_path, line, message):
@@ -65,7 +66,7 @@ def test_numpy(tmp_path):
         ({"X": X, "y": np.array([{}, 1, 2], dtype=object)}, "Python objects"),
         ({"X": X, "y": Y[:2]}, r"shape \(2,\)"),
         ({"X": X + 1j, "y": Y}, "real numbers"),
-        ({"X": X, "y": [1, np.inf, 2]}, "Row 2, column 'y' is inf"),
+        ({"X": X, "y": [1, np.inf, 2]}, r"Row 2, column 4 \(y\): 'inf'"),
         ({"a": X, "b": Y}, "The arrays are a, b"),
     ],
 )
@@ -73,6 +74,17 @@ def test_faulty_numpy(tmp_path, arrays, message):
     np.savez(tmp_path / "data.npz", **arrays)
     with pytest.raises(InputError, match=message):
         read_data(tmp_path / "data.npz")
+
+
+def test_arff(tmp_path):
+    head = "% A note\n@RELATION t\n@attribute 'a size' real\n@attribute gears {3,4}\n@attribute y numeric\n@data\n"
+    (tmp_path / "data").write_text(head + "1.5,4,2\n% Another\n2,3,5\n?,3,1\n7,?,1\n")
+    with pytest.raises(InputError, match=r"Row 3, column 1 \(a size\).*missing"):
+        read_data(tmp_path / "data")
+    assert_reads(tmp_path / "data", np.array([[1.5, 1], [2, 0]]), np.array([2.0, 5]), drop_missing=True)
+    (tmp_path / "data").write_text(head + "{0 1.5, 2 2}\n")
+    with pytest.raises(InputError, match="ARFF"):
+        read_data(tmp_path / "data")
 
 
 def test_a_pickle_is_refused(tmp_path):

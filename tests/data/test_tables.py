@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from verify.data import read_data
-from verify.errors import InputError
+from verify.data import files, read_data
+from verify.errors import InputError, Unsettled
 
 ROWS = [[1250.5, 12, 250000], [980.25, -3, 199500.5], [1710.75, 25, 301000], [2200, 8, 455000], [640.5, 40, 99000]]
 HEADER = "area,age,price\n"
@@ -22,6 +22,7 @@ CLEAN = HEADER + BODY
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FRAME = pd.DataFrame(ROWS, columns=["area", "age", "price"])
 ALIGNED = "Data: " + CLEAN.replace(",", "  ")
+DAYS = [f"2024-05-0{day}" for day in range(1, 6)]
 TOTALS = "6782,82,1304500.5\n"
 
 
@@ -99,6 +100,10 @@ SAME = {
     "index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "ID column": FRAME.set_axis([907, 12, 55, 3, 81]).to_csv(index_label="HouseID"),
     "IDs last": FRAME.assign(house_id=["A7", "B1", "B2", "C9", "D4"]).to_csv(index=False),
+    "names of rows": FRAME.set_axis(list("abcde")).to_csv(index_label="name"),
+    "rows that start with #": FRAME.set_axis(["#f00", "red", "#0f0", "tan", "#a"]).to_csv(index_label="colour"),
+    "all rows start with #": FRAME.set_axis([f"#{c}" for c in "abcde"]).to_csv(index_label="colour"),
+    "a line break in a name": FRAME.set_axis(["a\nb", *"cdef"]).to_csv(index_label="name"),
     "counter": FRAME.set_axis(range(1, 6)).to_csv(index_label="Sr. No."),
     "zip": zipped(CLEAN),
     "currency codes": spelled(lambda v: f"USD {v}", ","),
@@ -146,17 +151,17 @@ SETTLED = {
     "totals first": (HEADER + TOTALS + BODY, "Line 2.*totals", {"skip_lines": "2"}),
     "one sum": (CLEAN + "2024,5,1304500.5\n", "Line 7", {"skip_lines": "7"}),
     "mean and sum": (CLEAN + "1356.4,16.4,1304500.5\n", "Line 7", {"skip_lines": "7"}),
-    "index with no header": (FRAME.to_csv(header=False), "0, 1, 2 and 2 more.*--ignore 1.*--keep 1", {"ignore": "1"}),
+    "index with no header": (FRAME.to_csv(header=False), "0, 1, 2.*--ignore 1.*--keep 1", {"ignore": "1"}),
     "index of joined frames": (FRAME.set_axis([0, 1, 2, 0, 1]).to_csv(), "--ignore 1", {"ignore": "1"}),
     "shuffled index": (FRAME.set_axis([3, 0, 4, 1, 2]).reset_index().to_csv(), r"2 \(index\)", {"ignore": "2"}),
     "R's row names read back": (FRAME.set_axis(range(1, 6)).to_csv(index_label="X"), "--ignore 1", {"ignore": "X"}),
     "repeated ID": (FRAME.set_axis([71, 12, 55, 12, 9]).to_csv(index_label="id"), "--ignore 1", {"ignore": "id"}),
     "numbered things": (FRAME.to_csv(index_label="SaleNumber"), "--ignore 1", {"ignore": "1"}),
-    "filtered frame": (FRAME.set_axis([2, 3, 7, 8, 9]).to_string(), "title.*--header", {"header": True}),
+    "filtered frame": (FRAME.set_axis([2, 3, 7, 8, 9]).to_string(), "one cell short.*--header", {"header": True}),
     "R with tabs": (FRAME.set_axis(list("abcde")).to_csv(sep="\t", index_label=False), "--header", {"header": True}),
-    "two columns of text": (FRAME.assign(a="u", b="v")[["a", "b", *FRAME]].to_csv(), "--ignore 2,3", {"ignore": "2,3"}),
+    "dates and times": (FRAME.assign(a=DAYS, b="9:30")[["a", "b", *FRAME]].to_csv(), "--ignore 2", {"ignore": "2,3"}),
     "bare means": (CLEAN + "1356.4,16.4,260900.1\n", "Line 7.*the mean.*--skip-lines 7", {"skip_lines": "7"}),
-    "means and more": (CLEAN + "\n1356,16.4,260900\n640.5,-3,99000\n", "--skip-lines 8,9", {"skip_lines": "8,9"}),
+    "means and more": (CLEAN + "\n1356,16.4,260900\n640.5,-3,99000\n", "--skip-lines 8-9", {"skip_lines": "8,9"}),
     "deviations": (CLEAN + ",".join(f"{s:.2f}" for s in FRAME.std()), "Line 7.*spread", {"skip_lines": "7"}),
     "comment column": (
         CLEAN.replace("price", "price,comment").replace("301000", "301000,odd"),
@@ -180,10 +185,11 @@ SETTLED = {
     "two marks": (GERMAN + "1.5;2;3\n", "Line 7.*'1.5'.*decimal mark", {"skip_lines": "7"}),
     "numbered names": ("0,1,2\n" + BODY.replace("2200", "2200.0"), "Line 1.*--header", {"header": True}),
     "years as names": ("area,2023,2024\n" + BODY, "Line 1.*--header", {"header": True}),
-    "names of rows": (FRAME.set_axis(list("abcde")).to_csv(index_label="name"), "--ignore 1", {"ignore": "name"}),
+    "below a limit": (HEADER + "<0.1,<5,<2\n" + BODY, "Line 2, column 1.*'<0.1'", {"skip_lines": "2"}),
+    "open quotation": (HEADER + '"1,2,3\n' + BODY, "Line 2 opens a quotation", {"skip_lines": "2"}),
     "totals among names": (
         FRAME.set_axis(list("abcde")).to_csv(index_label="name") + "Total," + TOTALS,
-        "Line 7.*'Total'",
+        "Line 7, 'Total",
         {"ignore": ["name"], "skip_lines": "7"},
     ),
     "two sheets": (workbook(A=[[1, 2], [3, 4]], B=ROWS), "'A', 'B'.*--sheet", {"sheet": "b"}),
@@ -194,9 +200,100 @@ SETTLED = {
 @pytest.mark.parametrize("name", SETTLED)
 def test_a_doubt_is_named_and_an_option_settles_it(read, name):
     content, message, options = SETTLED[name]
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(Unsettled, match=message) as refusal:
         read(content)
     assert rows_of(read(content, **options)) == ROWS
+    assert len(read(content, **refusal.value.options).y) == (2 if name == "two sheets" else len(ROWS))
+
+
+def test_all_doubts_come_in_one_message(read):
+    content = "day,1990,2000,2010\n" + "".join(f"{day},{row}\n" for day, row in zip(DAYS, BODY.split(), strict=True))
+    content += "2024-05-06,1,,3\n2024-05-07,1,old,3\n2024-05-08,1,2,3,4\n"
+    with pytest.raises(Unsettled) as refusal:
+        read(content)
+    assert len(refusal.value.doubts) == 5
+    assert str(refusal.value).endswith("--ignore 1 --header --skip-lines 9,8 --drop-missing")
+    assert rows_of(read(content, **refusal.value.options)) == ROWS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "country,1990,2000,2010\nChad,61,83,119\nPeru,221,267,292\nFiji,8,8,9\nIraq,177,246,313\n",
+        "1990,1995,2005\n2110,1983,1719\n1221,2267,2292\n1800,1800,2900\n2177,1246,1313\n",
+        "400,410,420,class\n0.15,0.31,0.2,a\n0.2,0.12,0.4,a\n0.3,0.9,0.65,b\n0.4,0.2,0.9,b\n",
+        "1650.2,1603.7,1511.9\n0.15,0.31,0.2\n0.2,0.12,0.4\n0.3,0.9,0.65\n0.4,0.2,0.9\n",
+        "0.1,1,10,kind\n3.5,2,9,a\n0.2,12,4,a\n3,0.9,65,b\n0.04,2,9,b\n",
+        "7157,672,4609\n3.5,2.1,9\n0.2,1.2,4.4\n3,0.9,6.5\n0.4,2,9.1\n",
+        "0,1\n0.5,2.1\n0.2,1.2\n3.3,0.9\n-0.4,2.5\n",
+    ],
+)
+def test_a_header_of_numbers_is_asked_about(read, content):
+    with pytest.raises(InputError, match=r"Line 1.*names or data"):
+        read(content)
+    assert (len(read(content, header=True).y), len(read(content, header=False, model=None).y)) == (4, 5)
+
+
+def test_categories_become_columns_of_0_and_1(read):
+    content = "fuel,gears,y\ngas,4,1\ndiesel,5.0,2\ngas,5,4\nNone,4,8\ngas,4,3\ndiesel,4,6\n"
+    dataset = read(content)
+    assert (dataset.features, dataset.X[:2].tolist()) == (("fuel=diesel", "fuel=gas", "gears"), [[0, 1, 4], [1, 0, 5]])
+    assert "categories None, diesel, gas" in dataset.remarks[0]
+    assert read(content, categories="gears").features[2:] == ("gears=5",)
+    assert read(content, baseline=False).X[:, :3].sum(axis=1).tolist() == [1] * 6
+
+
+@pytest.mark.parametrize("cells", ["1 2 1 2 1 2 1 two", "2 4 more 2 4 more 2 4", "5kg 9g 5kg 9g 5kg 9g 5kg 9g"])
+def test_numbers_with_words_among_them_are_not_taken_for_categories(read, cells):
+    with pytest.raises(InputError, match=r"column 1 \(x\).*not a"):
+        read("x,y\n" + "".join(f"{cell},{k * k}\n" for k, cell in enumerate(cells.split())))
+
+
+@pytest.mark.parametrize("header", ["", "cap,smell,kind\n"])
+def test_a_table_without_numbers(read, header):
+    dataset = read(header + "flat,foul,p\nbell,none,e\nflat,none,e\nbell,foul,p\n")
+    assert (dataset.X.tolist(), dataset.y.tolist()) == ([[1, 0], [0, 1], [1, 1], [0, 0]], list("peep"))
+
+
+def test_aligned_numbers_before_a_tab_and_a_quoted_name(read):
+    content = "".join(f'{a}   {b}  {c}\t"the house"\n' for a, b, c in ROWS)
+    assert rows_of(read(content, ignore=4)) == ROWS
+
+
+@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"sep": " "}, {"quoting": 1}])
+def test_a_table_of_many_blocks_keeps_every_digit_and_its_line_numbers(read, monkeypatch, style):
+    monkeypatch.setattr(files, "_BLOCK", 5000)
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(4000, 3)), columns=list("abc"))
+    frame.iloc[2500, 1] = np.nan
+    text = pd.concat([frame, frame.sum().to_frame().T]).to_csv(index=False, na_rep="NA", **style)
+    with pytest.raises(Unsettled, match=r"(?s)Line 2502, column 2.*Line 4002.*sums") as refusal:
+        read(text)
+    assert rows_of(read(text, **refusal.value.options)) == frame.dropna().to_numpy().tolist()
+
+
+def test_a_quoted_cell_may_cross_a_block(read, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK", 100)
+    assert read("x,note,y\n" + "".join(f'{k},"a\nb",{k % 7}\n' for k in range(90)), ignore="note").X.size == 90
+
+
+def edited(content, old, new):
+    source, file = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, re.sub(old, new, source.read(name)))
+    return file.getvalue()
+
+
+def test_a_formula_that_gave_nothing_is_a_missing_value(read):
+    content = edited(workbook(A=[*ROWS, [1, '=IF(1,"",1)', 3]]), b'<c r="B6">', b'<c r="B6" t="str">')
+    with pytest.raises(InputError, match=r"Row 6, column 2.*missing value.*--drop-missing"):
+        read(content)
+    assert rows_of(read(content, drop_missing=True)) == ROWS
+
+
+def test_a_strict_workbook(read):
+    usual = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+    assert rows_of(read(edited(workbook(A=ROWS), usual, rb"purl.oclc.org/ooxml/\1/"))) == ROWS
 
 
 def test_sparse_first_rows_are_not_taken_for_a_title(read):
@@ -330,9 +427,9 @@ def test_the_target_by_name_or_number(read, target):
     ("content", "options", "message"),
     [
         ("", {}, "empty"),
-        (HEADER, {}, "no row of numbers"),
+        (HEADER, {}, "no row of data"),
         ("1\n2\n", {}, "a feature and a target"),
-        ("x,y\n1,5,2,5\n2,5,3,5\n", {}, "Line 1 has 2 names, and line 2 has 4 cells"),
+        ("x,y\n1,5,2,5\n2,5,3,5\n", {}, "Line 1.*2 names for 4 columns"),
         ('x,y,note\n1,2,"a\n3,4,b\n5,6,c"\n7,8,d\n', {"ignore": "note"}, "Line 2 opens a quotation"),
         (CLEAN, {"target": "cost"}, "no column 'cost'.*'area', 'age', 'price'"),
         ("x,x\n1,2\n", {"target": "x"}, "all named"),

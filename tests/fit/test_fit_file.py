@@ -1,6 +1,8 @@
 """`fit_file`, against scikit-learn on the same rows."""
 
+import json
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 import solvers
 from verify.errors import InputError
 from verify.fit import fit_file, training
+from verify.report import to_json
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RNG = np.random.default_rng(0)
@@ -75,11 +78,58 @@ def test_degree_zero_is_the_mean(fit):
     assert (report.coef, report.intercept, report.certificate.certified) == ([], 3, True)
 
 
-@pytest.mark.parametrize(("start", "degree"), [(1990, 6), (1.7e13, None)])
-def test_the_rounded_optimum_is_certified_though_its_terms_cancel(fit, start, degree):
-    certificate = fit(start + np.arange(45.0)[:, None], Y, degree=degree).certificate
+def test_the_rounded_optimum_is_certified_though_its_terms_cancel(fit):
+    certificate = fit(1.7e13 + np.arange(45.0)[:, None], Y).certificate
     assert certificate.certified
     assert "terms cancel" in certificate.message
+
+
+def printed(report):
+    """The coefficients of a polynomial in one variable, as the text shows them."""
+    rows = [line.split() for line in str(report).splitlines()]
+    return [float(row[1]) for row in rows if len(row) == 2 and re.fullmatch(r"intercept|[xt](\^\d+)?", row[0])]
+
+
+@pytest.mark.parametrize("degree", [2, 3, 4, 6, 8])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_printed_polynomial_gives_the_fit(fit, degree, intercept):
+    x = 1990 + np.arange(45.0)
+    report = fit(x[:, None], Y, "x,y", degree=degree, intercept=intercept)
+    shown = re.search(r"\(x - (\S+)\)/(\S+)", str(report))
+    t = (x - float(shown[1])) / float(shown[2]) if shown else x
+    assert_allclose(np.polyval(printed(report)[::-1], t), report.model.predict(x[:, None]), atol=1e-4)
+    assert (report.coef is None) == bool(shown) == (json.loads(to_json(report))["coef"] is None)
+    assert degree not in (2, 8) or bool(shown) == (degree == 8)
+    assert report.certificate.certified
+
+
+def test_a_wrong_centred_polynomial_is_not_certified(fit, monkeypatch):
+    honest = solvers.PolynomialRegression.predict, solvers.PolynomialRegression.in_variable
+    monkeypatch.setattr(solvers.PolynomialRegression, "predict", lambda *args: honest[0](*args) + 1)
+    monkeypatch.setattr(
+        solvers.PolynomialRegression, "in_variable", lambda *a: (honest[1](*a)[0], honest[1](*a)[1] + 1)
+    )
+    report = fit(1990 + np.arange(45.0)[:, None], Y, degree=6)
+    assert (report.coef, bool(report.polynomial), report.certificate.certified) == (None, True, False)
+
+
+def test_a_centred_polynomial_in_two_features(fit):
+    report = fit(X + 1e5, Y, degree=3)
+    terms = PolynomialFeatures(3, include_bias=False).fit_transform(
+        (X + 1e5 - (p := report.polynomial).centre) / p.scale
+    )
+    assert_allclose(terms @ p.coef + p.intercept, report.model.predict(X + 1e5), atol=1e-8)
+    assert (report.coef, report.certificate.certified) == (None, True)
+
+
+@pytest.mark.parametrize(("y", "is_said"), [(CLASSES, True), (Y.round(), False)])
+def test_a_target_like_classes_is_pointed_out(fit, y, is_said):
+    assert ("--model svc" in " ".join(fit(X, y).remarks)) == is_said
+
+
+def test_categories_that_are_spelt_alike_are_pointed_out(fit):
+    zones = np.resize(["north", "south", "North"], (45, 1))
+    assert "'North' and 'north' are spelt alike" in fit(zones, Y, "zone,y").remarks[-1]
 
 
 def test_dependent_columns_are_pointed_out(fit):
@@ -191,9 +241,11 @@ def test_refusals(fit, y, options, message):
         fit(X, y, **options)
 
 
-def test_a_coefficient_that_underflows_is_not_certified(tmp_path):
+def test_a_coefficient_that_underflows_is_not_reported(tmp_path):
     (tmp_path / "huge.csv").write_text("x,y\n1e300,1\n2e300,2\n3e300,4\n")
-    assert not fit_file(tmp_path / "huge.csv", degree=2).certificate.certified
+    report = fit_file(tmp_path / "huge.csv", degree=2)
+    assert (report.coef, report.certificate.certified) == (None, True)
+    assert not fit_file(tmp_path / "huge.csv", degree=2, intercept=False).certificate.certified
 
 
 def test_classes_that_cannot_be_separated_are_named(tmp_path):

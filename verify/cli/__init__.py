@@ -15,7 +15,7 @@ from verify.cli.options import build_parser
 from verify.cli.outputs import check_outputs, write_output
 from verify.cli.settings import read_settings
 from verify.cli.streams import Meter, is_terminal, say, stray_output_to_stderr, tolerate_any_encoding, wants_colour
-from verify.errors import InputError
+from verify.errors import InputError, Unsettled
 from verify.findings import Report
 from verify.parallel import workers
 from verify.report import exit_code, to_annotations, to_html, to_json, to_junit, to_text
@@ -30,12 +30,16 @@ class _Terminated(KeyboardInterrupt):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    details: list[str] = []
     tolerate_any_encoding()
     # Where PYTHONPATH holds the working folder, a user's solvers.py there must not come before our package.
     sys.path.sort(key=lambda entry: os.path.realpath(entry) == os.path.realpath("."))
     try:
         with _raising_on_sigterm():
             return _command(arguments)
+    except Unsettled as error:
+        message, *details = error.lines(["mlverify", *arguments])
+        code = COULD_NOT_RUN
     except InputError as error:
         message, code = str(error), COULD_NOT_RUN
     except _Terminated:
@@ -46,9 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(traceback.format_exc(), sys.stderr)
         message = f"internal error, a fault of mlverify and no verdict on your input: {type(error).__name__}: {error}"
         code = COULD_NOT_RUN
-    _complain(message)
+    _complain(message, *details)
     if "--json" in arguments:
-        _print(json.dumps({"error": message, "exit_code": code}) + "\n")
+        _print(json.dumps({"error": "\n".join([message, *details]), "exit_code": code}) + "\n")
     return code
 
 
@@ -134,5 +138,5 @@ def _print(text: str) -> bool:
     return True
 
 
-def _complain(message: str) -> None:
-    say(f"mlverify: {printable(message)}\n", sys.stderr)
+def _complain(*lines: str) -> None:
+    say("mlverify: " + "".join(f"{printable(line)}\n" for line in lines), sys.stderr)

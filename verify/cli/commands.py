@@ -13,13 +13,13 @@ Options = dict[str, Any]
 
 _PARTS_OF_RUN = 7
 _READING = (
-    *("ignore", "keep", "header", "delimiter", "decimal", "encoding"),
+    *("ignore", "keep", "categories", "header", "delimiter", "decimal", "encoding"),
     *("sheet", "labels", "skip_lines", "keep_lines", "drop_missing"),
 )
 _AUDITING = ("problem", "data", "seed", "tolerance", "budget", "domain", "effort")
 _FITTING = (
     *("model", "degree", "intercept", "alpha", "kernel", "C", "gamma", "epsilon"),
-    *("scale", "search", "folds", "plot", "seed", "target"),
+    *("scale", "search", "folds", "plot", "predict", "seed", "target"),
 )
 
 
@@ -31,7 +31,7 @@ def inputs_of(options: Options) -> list[str]:
     """The files that the command is told to read."""
     solver = options.get("solver", "").rpartition(":")[0]
     notes = [*options.get("paths", []), *options.get("macros", [])]
-    return [*notes, *_given(options, "file", "data", "labels").values(), *filter(None, [solver])]
+    return [*notes, *_given(options, "file", "data", "labels", "predict").values(), *filter(None, [solver])]
 
 
 def default_jobs(command: str) -> int | None:

@@ -114,7 +114,7 @@ def _solver(parser: Parser) -> None:
 
 
 def _fit(parser: Parser) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, aligned text, xlsx, LIBSVM, npz or IDX")
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV, aligned text, xlsx, ARFF, LIBSVM, npz or IDX")
     add = parser.section("the model")
     add("--model", choices=MODELS, help="default: least-squares")
     add("--degree", type=_WHOLE, metavar="N", help="fit a polynomial; for an SVM, the polynomial kernel's degree")
@@ -127,6 +127,7 @@ def _fit(parser: Parser) -> None:
     add("--scale", action=_SWITCH, help="standardise the features first")
     add("--search", action=_SWITCH, help="choose C and gamma by cross-validation")
     add("--folds", type=_WHOLE, metavar="N", help="folds of cross-validation (default 5)")
+    add("--predict", metavar="FILE", help="predict the rows of this file, which has the same feature columns")
     add("--plot", metavar="OUT.png", help="draw the fitted curve or the decision boundary")
     _seed(parser)
     _reading(parser)
@@ -137,6 +138,7 @@ def _reading(parser: Parser) -> None:
     add("--target", metavar="COLUMN", help="the column to predict, by name or 1-based number (default: the last)")
     add("--ignore", action="append", metavar="COLUMN", help="leave this column out; repeatable")
     add("--keep", action="append", metavar="COLUMN", help="use this column, though it looks like an ID; repeatable")
+    add("--categories", action="append", metavar="COLUMN", help="its cells are categories, not numbers; repeatable")
     add("--header", action=_SWITCH, help="whether the first row names the columns")
     add("--delimiter", metavar="CHAR", help="what separates the cells")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
@@ -144,7 +146,7 @@ def _reading(parser: Parser) -> None:
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--labels", metavar="FILE", help="the labels that go with IDX images")
     add("--skip-lines", metavar="LINES", help="lines that are no data, such as 1,2,40-42")
-    add("--keep-lines", metavar="LINES", help="lines that are data, though they look like totals")
+    add("--keep-lines", metavar="LINES", help="lines that are data, though they look like totals or comments")
     add("--drop-missing", action=_SWITCH, help="leave out rows that lack a value")
 
 

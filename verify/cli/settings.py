@@ -10,7 +10,7 @@ from typing import Any
 from verify.cli.options import Parser
 from verify.errors import InputError
 
-_PATHS = ("paths", "macros", "data", "labels", "save", "html", "junit", "plot")
+_PATHS = ("paths", "macros", "data", "labels", "predict", "save", "html", "junit", "plot")
 # A scheduler can run code on its clients, so a folder of notes must not be able to name one.
 _COMMAND_LINE_ONLY = ("json", "scheduler")
 
@@ -78,7 +78,7 @@ def _converted(key: str, item: Any, option: argparse.Action, folder: Path) -> An
         if not isinstance(item, bool):
             raise InputError(f"{key} must be true or false, not {item!r}")
         return option.const if key.startswith("no-") else item
-    if key in ("paths", "macros", "exclude", "ignore", "keep"):
+    if key in ("paths", "macros", "exclude", "ignore", "keep", "categories"):
         return [_single(key, entry, option, folder) for entry in (item if isinstance(item, list) else [item])]
     return _single(key, item, option, folder)
 

@@ -1,10 +1,10 @@
-"""Users' data files: tables as text or xlsx, LIBSVM format, NumPy archives and MNIST's IDX.
+"""Users' data files: tables as text or xlsx, ARFF, LIBSVM format, NumPy archives and MNIST's IDX.
 
-No row is dropped or added in silence. What is left out is named in the remarks, and what is ambiguous raises an
-InputError that names the line, the value and the option that settles it.
+A file becomes a `Grid` of cells, then a `Table` of named columns, then a `Dataset` of numbers. No row is dropped or
+added in silence: what is left out is named in the remarks, and what is ambiguous is raised as a `Doubt`.
 """
 
-from verify.data.dataset import Dataset
+from verify.data.dataset import Dataset, Feature
 from verify.data.reader import read_data
 
-__all__ = ["Dataset", "read_data"]
+__all__ = ["Dataset", "Feature", "read_data"]

@@ -1,6 +1,7 @@
-"""What every format is read into, and the choice of its target."""
+"""What every format is read into, and the wording that the readers' messages share."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,22 +10,70 @@ from numpy.typing import NDArray
 from verify.errors import InputError
 
 MOST_CELLS = 60_000_000
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column of the file: numbers, or categories that become columns of 0 and 1."""
+
+    name: str
+    position: int
+    unit: str = ""
+    levels: tuple[str, ...] = ()
+    baseline: bool = False
+    """Whether the first level has no column, since an intercept stands for it."""
+
+    @property
+    def terms(self) -> list[str]:
+        return [f"{self.name}={level}" for level in self.levels[self.baseline :]] if self.levels else [self.name]
+
+    def codes(self, cells: Iterable[object]) -> Floats:
+        """Each cell's place among the levels, or NaN."""
+        places = {level: code for code, level in enumerate(self.levels)}
+        return np.array([places.get(level_of(cell), np.nan) for cell in cells], dtype=np.float64)
+
+
+def level_of(cell: object) -> str:
+    """The code 2 is one category, whether it was saved as 2 or as 2.0."""
+    return re.sub(r"^(-?\d+)\.0*$", r"\1", str(cell).strip())
+
+
+def design(features: Sequence[Feature], columns: Iterable[Floats], rows: int) -> Floats:
+    """The matrix for a solver, from each feature's numbers or codes."""
+    check_size(rows, width := sum(len(feature.terms) for feature in features))
+    if not width:
+        raise InputError("No feature differs between the rows.")
+    X, start = np.empty((rows, width)), 0
+    for feature, values in zip(features, columns, strict=True):
+        codes, stop = np.arange(feature.baseline, len(feature.levels)), start + len(feature.terms)
+        X[:, start:stop], start = values[:, None] == codes if feature.levels else values[:, None], stop
+    return X
 
 
 @dataclass(frozen=True)
 class Dataset:
-    X: NDArray[np.float64]
-    """One row for each sample. Every entry is finite."""
-    y: NDArray
-    """float64, or text if the target holds labels."""
-    features: tuple[str, ...]
-    target: str
-    remarks: tuple[str, ...] = ()
-    """How the file was read: lines left out, the decimal mark, and so on."""
-    first_label: str = ""
-    """Where the first target that is no number stands, and what it is."""
+    """X is finite. y is float64, or text if the target holds labels."""
 
-    def numeric_target(self) -> NDArray[np.float64]:
+    X: Floats
+    y: NDArray
+    columns: tuple[Feature, ...]
+    target: str
+    remarks: tuple[str, ...]
+    first_label: str
+    """Where the first target that is no number stands, and what it is."""
+    width: int
+    target_position: int
+    has_header: bool
+    first_index: int | None  # Of a LIBSVM file.
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(term for column in self.columns for term in column.terms)
+
+    def numeric_target(self) -> Floats:
         """The target, for a regression."""
         if self.y.dtype != np.float64:
             raise InputError(
@@ -34,9 +83,9 @@ class Dataset:
         return self.y
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: float) -> None:
     if rows * columns > MOST_CELLS:
-        raise InputError(f"{rows:,} rows of {columns:,} columns are more than the limit of {MOST_CELLS:,} cells.")
+        raise InputError(f"{rows:,} rows of {columns:,.0f} columns pass the limit of {MOST_CELLS:,} cells.")
 
 
 def quoted(text: object) -> str:
@@ -50,40 +99,14 @@ def listed(items: Sequence[object], most: int = 8) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
-def find_column(names: Sequence[str], wanted: str | int) -> int:
-    """A column by its name, in any letter case, or by its number from 1. A negative number counts from the right."""
-    key = str(wanted).strip()
-    if not isinstance(wanted, int):
-        exact = [j for j, name in enumerate(names) if name == key]
-        matches = exact or [j for j, name in enumerate(names) if name.casefold() == key.casefold()]
-        if len(matches) > 1:
-            raise InputError(
-                f"Columns {listed([j + 1 for j in matches])} are all named {key!r}. Give a number instead."
-            )
-        if matches:
-            return matches[0]
-    if key.removeprefix("-").isdecimal() and 1 <= abs(number := int(key)) <= len(names):
-        return number - 1 if number > 0 else len(names) + number
-    raise InputError(f"There is no column {key!r}. The columns are {listed([quoted(name) for name in names], 20)}.")
+def spans(lines: Iterable[int]) -> list[str]:
+    """1, 2, 3, 7 as 1-3 and 7."""
+    ordered = np.unique(np.fromiter(lines, int))
+    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    return [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
 
 
-def find_columns(names: Sequence[str], wanted: Sequence[str | int]) -> set[int]:
-    """Like `find_column`. An item that is no name may list several, between commas."""
-    items = [[item] if isinstance(item, int) or item in names else item.split(",") for item in wanted]
-    return {find_column(names, part) for parts in items for part in parts}
-
-
-def choose_columns(names: Sequence[str], target: str | int | None, ignored: set[int]) -> tuple[list[int], int]:
-    """The features and the target, which is the last column that is left unless one is named."""
-    kept = [j for j in range(len(names)) if j not in ignored]
-    chosen = find_column(names, target) if target is not None else max(kept, default=0)
-    if target is not None and chosen in ignored:
-        raise InputError(f"The target {quoted(names[chosen])} is also a column to ignore.")
-    if len(kept) < 2:
-        raise InputError(
-            f"A fit needs a feature and a target, and the only column is {listed([quoted(names[j]) for j in kept])}. "
-            "If the columns were not told apart, give --delimiter."
-            if kept
-            else "Every column is ignored."
-        )
-    return [j for j in kept if j != chosen], chosen
+def left_out(noun: str, lines: Sequence[int] | Indices, reason: str, first: str = "") -> list[str]:
+    if len(lines) == 1:
+        return [f"Left out {noun} {lines[0]}, {reason}{first}."]
+    return [f"Left out {len(lines):,} {noun}s, {reason}: {listed(spans(lines), 20)}."] if len(lines) else []

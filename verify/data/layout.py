@@ -1,235 +1,198 @@
-"""Find the table among titles, headings and footnotes."""
+"""Find the table in a grid: its header and its data, among titles, units, footnotes and comments."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 
-from verify.data.grid import Grid, Row
-from verify.data.identifiers import counts_rows, identifies_rows
-from verify.data.numbers import is_missing, is_number
-from verify.data.options import Options
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from verify.data import totals
+from verify.data.grid import COMMENT, Grid, Row, Table, matches
+from verify.data.identifiers import counts_rows
+from verify.data.numbers import is_missing, is_number, to_number
+from verify.data.options import Doubt, Options, among
 from verify.errors import InputError
 
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|in .+|units?|[-%°$€£]|°[CF]|[kcmµn]?[mgsl][23²³]?(/\w+)?|[kM]?(Pa|Hz|W|J|N|V)|h|min|sec(onds)?"
+    r"|[(\[].*[)\]]|in .+|units?|[-%°$€£]|°[CF]|[kcmµn]?[mgsl][23²³]?(/\w+)?|[kM]?(Pa|Hz|W|J|N|V)|h|min|sec(onds)?"
     r"|y(ea)?rs?|days?|hours?|EUR|USD|GBP|dollars|euros?|count|number|pcs|percent|(sq\.? ?)?(ft|feet|mi|in)|lbs?"
 )
-_CAPTION = re.compile(r"[^\W\d][\w ]*:( |$)")
 
 
-@dataclass(frozen=True)
 class Profile:
-    """What the rows that hold numbers have in common."""
+    """What the rows of data have in common: the columns that most of them fill, and those that hold numbers."""
 
-    used: list[int]
-    """The columns that most of them fill."""
-    numeric: list[int]
-
-    @classmethod
-    def of(cls, rows: list[Row]) -> "Profile":
-        width = max(len(row.cells) for row in rows)
-        sample = rows[:: len(rows) // max(10, min(300, 50_000 // width)) + 1]
-        found = [(row, [j for j, cell in enumerate(row.cells) if is_number(cell)]) for row in sample]
+    def __init__(self, rows: list[Row], aligned: bool) -> None:
+        found = [(row, [j for j, cell in enumerate(row.cells) if is_number(cell)]) for row in rows]
         # In a short table, lines such as "Rows: 5" must not outvote the data.
         counts = Counter(len(numbers) for _, numbers in found if numbers)
-        if not counts:
-            raise InputError(
-                f"There is no row of numbers. The last line is {rows[-1].text}. If it holds numbers, give --delimiter "
-                "or --encoding, or remove any quotation marks around whole lines."
-            )
-        usual = max(counts, key=lambda count: (counts[count] * count, count))
-        found = [(row, numbers) for row, numbers in found if 2 * len(numbers) > usual]
+        if counts.total() > min(2, len(rows) / 4):
+            usual = max(counts, key=lambda count: (counts[count] * count, count))
+            found = [(row, numbers) for row, numbers in found if 2 * len(numbers) > usual]
         filled = Counter(j for row, _ in found for j, cell in enumerate(row.cells) if cell)
         numeric = Counter(j for _, numbers in found for j in numbers)
-        used = sorted(j for j in filled if 2 * filled[j] >= len(found))
-        return cls(used, sorted(j for j in numeric if 2 * numeric[j] >= filled[j] and j in used))
+        self.used = sorted(j for j in filled if 2 * filled[j] >= len(found)) or [0]
+        self.numeric = [j for j in self.used if 2 * numeric[j] >= filled[j]]
+        self.width, self.aligned = self.used[-1] + 1, aligned
+        seen = Counter(pair for cells in {tuple(row.cells) for row in rows} for pair in enumerate(cells) if pair[1])
+        self.repeated = {pair for pair, count in seen.items() if count > 1}
 
     def has_number(self, row: Row) -> bool:
         return any(is_number(row.cell(j)) for j in self.numeric)
 
-    def is_data(self, row: Row) -> bool:
-        """Whether each cell that should be a number is one, or is marked as missing."""
-        cells = [row.cell(j) for j in self.numeric]
-        return self.has_number(row) and all(is_number(cell) or is_missing(cell) for cell in cells)
-
     def spans(self, row: Row) -> bool:
         """Whether the row reaches across the table. The name of an index may be left empty."""
-        return all(row.cell(j) for j in self.used[1:]) and (len(self.used) > 1 or bool(row.cell(self.used[0])))
+        return len(row.cells) == self.width if self.aligned else all(map(row.cell, self.used[1:] or self.used))
 
-    def is_blank(self, row: Row) -> bool:
-        """Whether this is a row of data in which every number is marked as missing."""
-        return self.spans(row) and all(row.cell(j) and is_missing(row.cell(j), True) for j in self.numeric)
+    def is_data(self, row: Row) -> bool:
+        """Whether each cell that should be a number is one or is missing, or most cells are in other rows too."""
+        cells = [row.cell(j) for j in self.numeric]
+        is_numeric = any(cells) and all(is_number(cell) or is_missing(cell) for cell in cells)
+        return is_numeric or 2 * len(self.repeated.intersection(enumerate(row.cells))) > len(self.used)
 
+    def may_be_data(self, row: Row, below: Row) -> bool:
+        if self.is_data(row):  # A lone number above the table, such as a count of rows, is unless it stands apart.
+            return self.spans(row) or row.line + 1 == below.line or len(row.cells) > 1
+        # Words that go on past the table's edge are a sentence, and a label with a colon is a detail of the export.
+        is_prose = len(row.cells) > self.width and not is_number(row.cells[0]) and (self.aligned or " " in row.cells[0])
+        cells = (row.cell(j).lstrip("<>≤≥~≈= ") for j in self.numeric)
+        has_digits = any(is_number(cell) and not re.search(r"[^\W\deE]", cell) for cell in cells)
+        return has_digits and not is_prose and not row.cells[0].endswith(":")
 
-@dataclass(frozen=True)
-class Layout:
-    header: Row | None
-    rows: list[Row]
-    profile: Profile
+    def is_footnote(self, row: Row) -> bool:
+        """Words that cannot be a faulty row of data."""
+        first = next(filter(None, row.cells))
+        if is_number(first) or is_missing(first) or len(self.used) == 1:
+            return False
+        if self.used[0] in self.numeric and re.match(r"[^\W\d][\w ]*:( |$)", first):
+            return True
+        return not (self.has_number(row) or self.spans(row) if self.aligned else any(map(row.cell, self.used[1:])))
 
-
-def find_layout(grid: Grid, options: Options) -> Layout:
-    """Every row that is neither header nor data is recorded in the grid's remarks."""
-    if not grid.rows:
-        raise InputError("There is no table in the file.")
-    profile = Profile.of(_closing_block(grid) or (grid.rows[1:] if options.header else []) or grid.rows)
-    if not profile.numeric:
-        raise InputError("No column holds numbers in most of its rows. If cells were split wrongly, give --delimiter.")
-    start = _start_of_data(grid, profile, options)
-    header = None if options.header is False else _over_row_names(grid, start, profile, options)
-    if options.header and not header and not any(map(profile.spans, grid.rows[:start])):
-        start += 1
-    above, rows = grid.rows[:start], grid.rows[start:]
-    if not rows:
-        raise InputError("There is a header, and no row of data below it.")
-    if options.header is not False:
-        header = header or _header(grid, above, rows[0], profile, options)
-    if header is None and options.header is None:
-        _refuse_numbered_header(grid, rows, profile)
-    line = header.line if header else rows[0].line
-    grid.leave_out([row for row in above if row.line < line], "above the table", block=True)
-    grid.leave_out([row for row in above if row.line > line], "between the header and the data")
-    grid.leave_out([row for row in grid.comments if row.line != line], "commented out")
-    end = len(rows)
-    while end > 1 and _is_footnote(rows[end - 1], profile, grid):
-        end -= 1
-    grid.leave_out(rows[end:], "below the table", block=True)
-    names = header.cells if header else None
-    grid.leave_out([row for row in rows[:end] if row.cells == names and not profile.is_data(row)], "the header again")
-    rows = [row for row in rows[:end] if row.cells != names or profile.is_data(row)]
-    return Layout(header and _aligned(header, profile, grid), rows, profile)
+    def as_names(self, row: Row) -> Row:
+        """Between spaces, "Data:" may come before the names, and a unit in brackets after each."""
+        options = row.cells[row.cells[0].endswith(":") :], re.split(r" (?![(\[])", " ".join(row.cells))
+        fitting = [cells for cells in options if self.aligned and len(cells) == self.width < len(row.cells)]
+        return Row(row.line, fitting[0]) if fitting else row
 
 
-def _closing_block(grid: Grid) -> list[Row]:
-    """Rows of bare numbers that end an aligned file, under a line of names. A long preamble must not outvote them."""
-    if grid.separator != "space":
-        return []
-    width = len(grid.rows[-1].cells)
-    block = list(takewhile(lambda row: len(row.cells) == width and all(map(is_number, row.cells)), grid.rows[:-200:-1]))
-    named = len(block) < len(grid.rows) and not any(map(is_number, grid.rows[-1 - len(block)].cells))
-    return block if named and len(block) >= 3 else []
+def find_table(grid: Grid, options: Options) -> Table:
+    """Every row that is neither header nor data is named in the remarks."""
+    grid, comments = _without_comments(grid.without(among(grid.lines, options.skip_lines), "as asked"), options)
+    # Both ends and a sample of the middle show the layout.
+    n, k = len(grid.lines), max(10, min(200, 20_000 // int(grid.counts.max())))
+    rows = [grid.row(i) for i in np.unique(np.r_[: min(k, n), : n : n // k + 1, max(n - k, 0) : n])]
+    # Bare numbers that end an aligned file, under a line of names, must not be outvoted by a long preamble.
+    aligned, width = grid.separator == "space", len(rows[-1].cells)
+    bare = list(takewhile(lambda row: len(row.cells) == width and all(map(is_number, row.cells)), rows[::-1]))
+    closes = aligned and 3 <= len(bare) < len(rows) and not any(map(is_number, rows[-1 - len(bare)].cells))
+    profile = Profile(bare if closes else rows[bool(options.header) :] or rows, aligned)
+    start = _start_of_data(rows, profile, options)
+    header = _header(rows[:start], rows[start:], comments, grid, profile, options)
+    if not (rows := [row for row in rows[start:] if row is not header]):
+        raise InputError("There is no row of data. If there is, give --delimiter or --encoding.")
+    while len(rows) > 1 and profile.is_footnote(rows[-1]):
+        rows.pop()
+    if options.header is None and (not header or len(set(header.cells)) < len(header.cells)):
+        _refuse_numbers_as_names(rows, header, grid, profile)
+    line = (header or rows[0]).line
+    grid = grid.without(grid.lines < line, "above the table")
+    grid = grid.without((grid.lines > line) & (grid.lines < rows[0].line), "between the header and the data")
+    grid = grid.without(grid.lines > rows[-1].line, "below the table")
+    if comments := [row for row in comments if row.line != line]:
+        grid = grid.noting([row.line for row in comments], "commented out", comments[0])
+    if header:
+        grid = grid.without(grid.lines == line)
+        again = np.array(pc.equal(grid.column(len(header.cells) - 1), header.cells[-1]), dtype=bool)
+        again[again] = [grid.row(i).cells == header.cells for i in np.flatnonzero(again)]
+        grid = grid.without(again, "the header again")
+    grid = totals.without_labelled(grid, profile.used, profile.numeric, options)
+    return grid.table(header or Row(0, []), profile.used)
 
 
-def _start_of_data(grid: Grid, profile: Profile, options: Options) -> int:
-    rows = grid.rows
-    width = profile.used[-1] + 1
-    whole = (
-        i
-        for i, row in enumerate(rows)
-        if profile.is_data(row) and profile.spans(row) and (grid.separator != "space" or len(row.cells) == width)
-    )
-    start = next(whole, None)
-    if start is None:
-        start = next(i for i, row in enumerate(rows) if profile.has_number(row))
+def _without_comments(grid: Grid, options: Options) -> tuple[Grid, list[Row]]:
+    """A full row is no comment if the first column is text, which may hold #ff0000 or #12."""
+    first, gap = grid.column(0), " " if grid.separator == "space" else ","
+    marked = matches(first, "^[#%/]") & ~among(grid.lines, options.keep_lines) & (grid.separator != "sheet")
+    marked[marked] = [bool(COMMENT.match(gap.join(grid.row(i).cells))) for i in np.flatnonzero(marked)]
+    if marked.any() and sum(map(is_number, others := first.filter(~marked)[:200].to_pylist())) <= len(others) / 3:
+        marked &= ~(matches(first, r"^#\S") & (grid.counts == np.median(grid.counts[~marked | marked.all()])))
+    comments = [grid.row(i) for i in np.flatnonzero(marked)]
+    for row in comments:
+        row.cells[:1] = [first] if (first := row.cells[0].lstrip("#%/ ")) or gap == "," else []
+    return grid.without(marked), comments
+
+
+def _start_of_data(rows: list[Row], profile: Profile, options: Options) -> int:
+    full = [i for i, row in enumerate(rows) if profile.spans(row)] or [0]
+    if not profile.numeric:  # The first row of a table of categories names them, unless it is like the others.
+        return full[0] + (options.header is None and not profile.is_data(rows[full[0]]))
+    numbered = [i for i, row in enumerate(rows) if profile.has_number(row)]
+    start = next(chain((i for i in numbered if i in full and profile.is_data(rows[i])), numbered))
     # Faulty rows above the first whole one are still data, so that they are reported and not lost.
     for i in reversed(range(start)):
-        if _may_be_data(rows[i], rows[start], grid, profile, options):
+        lacks_numbers = not any(map(rows[i].cell, profile.numeric)) and i - 1 in full and all(rows[i - 1].cells)
+        if profile.may_be_data(rows[i], rows[start]) or (i in full and (options.header is False or lacks_numbers)):
             start = i
-        elif profile.spans(rows[i]):
+        elif i in full:
             break
     return start
 
 
-def _may_be_data(row: Row, below: Row, grid: Grid, profile: Profile, options: Options) -> bool:
-    if profile.is_data(row) or profile.is_blank(row):
-        # A lone number above the table, such as a count of rows, is reported too, unless it stands apart.
-        return profile.spans(row) or row.line + 1 == below.line or len(row.cells) > 1
-    if options.header is False and profile.spans(row):
-        return True
-    is_text = grid.separator == "space" or " " in row.cells[0]
-    # Words that go on past the table's edge are a sentence, and a label that ends in a colon is a detail of the export.
-    is_prose = len(row.cells) > len(below.cells) and not is_number(row.cells[0]) and is_text
-    has_digits = any(is_number(cell) and not re.search(r"[^\W\deE]", cell) for cell in map(row.cell, profile.numeric))
-    return has_digits and not is_prose and not row.cells[0].endswith(":")
-
-
-def _over_row_names(grid: Grid, start: int, profile: Profile, options: Options) -> Row | None:
-    """The header, if it is one name short because R or pandas left out that of the rows' own names."""
-    above, rows, width = grid.rows[:start], grid.rows[start:], profile.used[-1] + 1
-    header = next((row for row in above[:-3:-1] if len(row.cells) > 1), None)
-    if header is None or len(header.cells) != width - 1 or any(len(row.cells) == width for row in above[-2:]):
-        return None
-    names = [row.cells[0] for row in rows if profile.is_data(row)]
-    if not (names and all(names) and identifies_rows("", names)):
-        return None
-    is_aligned, is_adjacent = grid.separator == "space", header.line + 1 == rows[0].line
-    if options.header or (is_aligned and counts_rows(names)):
-        return Row(header.line, ["", *header.cells])
-    if is_aligned and is_adjacent:
-        raise InputError(
-            f"Line {header.line}, {header.text}, could be a title, or the names of all columns but the first. "
-            f"Give --skip-lines {header.line} for a title, or --header for names."
-        )
-    return None
-
-
-def _header(grid: Grid, above: list[Row], first: Row, profile: Profile, options: Options) -> Row | None:
+def _header(
+    above: list[Row], rows: list[Row], comments: list[Row], grid: Grid, profile: Profile, options: Options
+) -> Row | None:
     """Of the headings just above the data, the one that looks most like names."""
-    width = profile.used[-1] + 1
+
+    def likeness(row: Row) -> tuple[bool, bool, bool]:
+        cells = [cell.casefold() for cell in row.cells]
+        is_units = all(map(_UNIT.fullmatch, row.cells))
+        return str(options.target).casefold() in cells, not is_units, len(set(cells)) == len(cells)
+
+    if options.header is False or not rows:
+        return None
+    last = next((row for row in above[:-3:-1] if sum(map(bool, row.cells)) > 1), None)
+    if last and len(last.cells) == profile.width - 1 and not any(map(profile.spans, above[-2:])):
+        # R and pandas give no name to the column of the rows' own names.
+        if options.header or (profile.aligned and counts_rows(pa.array([row.cells[0] for row in rows[:3]]))):
+            return Row(last.line, ["", *last.cells])
+        if not profile.aligned or last.line + 1 == rows[0].line:
+            advice = f"Give --header if only the first column lacks a name, or --skip-lines {last.line}"
+            raise Doubt(f"{grid.show(last)} is one cell short of a header. {advice}.", header=True)
     headings: list[Row] = []
-    for row in reversed(above):
-        names = _aligned(row, profile, grid)
-        fits = profile.spans(names) and (grid.separator != "space" or len(names.cells) == width)
-        if headings and (not fits or row.line + 1 < headings[-1].line):
+    for row in map(profile.as_names, reversed(above)):
+        if headings and (not profile.spans(row) or row.line + 1 < headings[-1].line):
             break
-        if fits:
-            headings.append(row)
-    if headings:
-        return max(headings, key=lambda row: _likeness_to_names(row, options))
-    if above and sum(map(bool, above[-1].cells)) > 1 and grid.separator != "space":
-        if len(above[-1].cells) >= width:
-            return above[-1]
-        raise InputError(
-            f"{grid.noun.capitalize()} {above[-1].line} has {len(above[-1].cells)} names, and {grid.noun} {first.line} "
-            f"has {len(first.cells)} cells. Quote any number that holds the delimiter, name every column, or "
-            f"give --skip-lines {above[-1].line}. If the first column holds the rows' names, give --header."
-        )
-    comment = next((row for row in reversed(grid.comments) if row.line < first.line), None)
-    return comment if comment and len(comment.cells) == width and not profile.has_number(comment) else None
+        headings += [row] * profile.spans(row)
+    if headings or options.header:
+        return max(headings, key=likeness, default=rows[0])
+    if last and last is above[-1] and not profile.aligned:
+        if len(last.cells) >= profile.width:
+            return last
+        advice = f"Quote any number that holds the delimiter, name every column, or give --skip-lines {last.line}"
+        raise InputError(f"{grid.show(last)} has {len(last.cells)} names for {profile.width} columns. {advice}.")
+    comment = next((row for row in reversed(comments) if row.line < rows[0].line), None)
+    return comment if comment and len(comment.cells) == profile.width and not profile.has_number(comment) else None
 
 
-def _likeness_to_names(row: Row, options: Options) -> tuple[bool, bool, bool]:
-    cells = [cell.casefold() for cell in row.cells]
-    is_units = all(not cell or _UNIT.fullmatch(cell) for cell in row.cells)
-    return str(options.target).casefold() in cells, not is_units, len(set(cells)) == len(cells)
-
-
-def _aligned(header: Row, profile: Profile, grid: Grid) -> Row:
-    """The header with one name for each column."""
-    width, cells = profile.used[-1] + 1, header.cells
-    if grid.separator == "space" and len(cells) == width + 1 and cells[0].endswith(":"):
-        return Row(header.line, cells[1:])
-    if grid.separator == "space" and len(cells) > width:
-        with_units = re.split(r" (?![(\[])", " ".join(cells))
-        return Row(header.line, with_units) if len(with_units) == width else header
-    return header
-
-
-def _refuse_numbered_header(grid: Grid, rows: list[Row], profile: Profile) -> None:
-    """pandas names unnamed columns 0, 1, 2, and years make names too. Either would pass for data."""
-    cells = [rows[0].cell(j) for j in profile.numeric]
-    if len(cells) > 2 and not cells[0]:
-        cells = cells[1:]
-    if len(rows) < 3 or len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+@np.errstate(all="ignore")
+def _refuse_numbers_as_names(rows: list[Row], above: Row | None, grid: Grid, profile: Profile) -> None:
+    """Years, wavelengths and pandas' 0, 1, 2 would pass for data. They have a pattern that other rows lack."""
+    numeric = [j for j in profile.numeric[:200] if is_number(rows[0].cell(j))]
+    if len(rows) < 4 or not numeric:
         return
-    if any(int(cell) != int(cells[0]) + k for k, cell in enumerate(cells)):
-        return
-    fractional = sum(all(re.search("[.,]", row.cell(j)) for row in rows[1:50]) for j in profile.numeric)
-    if fractional >= 2 or (len(cells) >= 3 and (fractional or len(cells) >= 4) and int(cells[0]) != 1):
-        raise InputError(
-            f"{grid.noun.capitalize()} {rows[0].line}, {rows[0].text}, could be numbered names or data. "
-            "Give --header or --no-header."
-        )
-
-
-def _is_footnote(row: Row, profile: Profile, grid: Grid) -> bool:
-    """Words that cannot be a faulty row of data."""
-    cells = [cell for cell in row.cells if cell]
-    if is_number(cells[0]) or is_missing(cells[0]):
-        return False
-    if profile.used[0] in profile.numeric and _CAPTION.match(cells[0]):
-        return True
-    if grid.separator == "space":
-        return not profile.has_number(row) and len(cells) != len(profile.used)
-    return not any(row.cell(j) for j in profile.used[1:])
+    table = np.array([[to_number(row.cell(j)) for j in numeric] for row in rows], dtype=np.float64)
+    first, steps, low, high = table[0], np.diff(table), np.fmin.reduce(table[1:]), np.fmax.reduce(table[1:])
+    ordered = np.all(steps > 0, axis=1) | np.all(steps < 0, axis=1)
+    even = np.isclose(steps, steps[:, :1], atol=0).all(axis=1) & (len(first) > 2 + (first[0] == 1))
+    years = np.isin(table, np.arange(1800, 2100)).all(axis=1)
+    whole = [len(numeric) > 1 and all(row.cell(j).lstrip("-").isdecimal() for j in numeric) for row in rows]
+    text = [j for j in profile.used if j not in profile.numeric]
+    own_word = [any((j, row.cell(j)) not in profile.repeated for j in text) for row in rows]
+    patterns = np.array([even & ordered, years, whole, own_word]) & ordered[0]
+    apart = np.maximum(low - first, first - high) > (high - low) * max(1, 6 / len(rows))
+    if (patterns[:, 0] & (patterns[:, 1:].mean(axis=1) < 0.1)).any() or apart.mean() > (0.5 if ordered[0] else 0.9):
+        advice = f"Give --header, and for names --skip-lines {above.line}" if above else "Give --header or --no-header"
+        message = f"{grid.show(rows[0])} could be names or data. {advice}."
+        raise Doubt(message, header=True, skip_lines=above and above.line)

@@ -7,16 +7,27 @@ import numpy as np
 from sklearn.preprocessing import PolynomialFeatures
 
 from verify import problems
-from verify.findings import Certificate, Progress
+from verify.findings import Certificate, Polynomial, Progress
 from verify.fit.settings import Settings
 from verify.fit.training import Array, Trained
 
 
 def certify(
-    settings: Settings, trained: Trained, X: Array, y: Array, classes: list[str], progress: Progress
+    settings: Settings,
+    trained: Trained,
+    X: Array,
+    y: Array,
+    classes: list[str],
+    centred: Polynomial | None,
+    progress: Progress,
 ) -> Certificate:
+    """`centred` is the polynomial that is reported in place of the model's own coefficients, if there is one."""
     progress("Certifying", 0, 1)
     Z, model, parameters = trained.inputs(X), trained.estimator, trained.parameters
+    # With an intercept, the polynomials in the centred variables are the same ones, if the centring rounds nothing.
+    if centred and settings.intercept and _subtracts_exactly(Z, np.array(centred.centre)):
+        problem = _least_squares(settings, (Z - centred.centre) / centred.scale, y, 0.0)
+        return _regression(problem, centred.coef, centred.intercept)
     if not settings.is_svm:
         problem = _least_squares(settings, Z, y, parameters.get("alpha", 0.0))
         coef = model.coef_ if settings.degree != 0 else [0.0]
@@ -27,6 +38,11 @@ def certify(
         return _classifier(model, Z, y, parameters["C"], kernel, classes, progress)
     regression = problems.SVR(Z, y, parameters["C"], kernel, epsilon=parameters["epsilon"])
     return problems.certify_dual(regression, _dual_coefficients(model, len(y))[0], model.intercept_[0]).summary()
+
+
+def _subtracts_exactly(X: Array, centre: Array) -> bool:
+    difference = X - centre
+    return bool(((difference + centre == X) & (X - difference == centre)).all())
 
 
 def _regression(problem: problems.LeastSquares, w: Any, b: float) -> Certificate:

@@ -2,6 +2,9 @@
 
 import math
 import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,9 @@ from verify.errors import InputError
 from verify.findings import Certificate, FitReport, Progress
 from verify.fit import plots
 from verify.fit.certificates import certify
+from verify.fit.coefficients import coefficients
+from verify.fit.model import pipeline
+from verify.fit.predictions import read_new_rows
 from verify.fit.settings import Settings
 from verify.fit.training import Array, Trained, held_out_predictions, train
 
@@ -28,6 +34,7 @@ def fit_file(
     model: str | None = None,
     target: str | int | None = None,
     plot: str | Path | None = None,
+    predict: str | Path | None = None,
     scale: bool = False,
     search: bool = False,
     kernel: str | None = None,
@@ -45,7 +52,7 @@ def fit_file(
 
     degree: of the polynomial, or of an SVM's polynomial kernel. scale: give each feature mean 0 and variance 1.
     search: choose by cross-validation those of C, gamma and alpha that are not given.
-    plot: a .png, .svg or .pdf file to draw.
+    plot: a .png, .svg or .pdf file to draw. predict: a file with the same feature columns, whose rows to predict.
     Other keywords go to `verify.data.read_data`. Input that cannot be used raises InputError.
     """
     name = model or "least-squares"
@@ -54,7 +61,11 @@ def fit_file(
     if plot is not None:
         plots.check_destination(Path(plot))
     progress("Reading", 0, 1)
-    data = read_data(path, target, **reading)
+    # Only plain least squares can become a classifier by one more option.
+    wanted = name if name != "least-squares" or (degree is None and intercept) else "polynomial"
+    # A penalty or a distance should treat all categories alike, but least squares needs one as its baseline.
+    data = read_data(path, target, model=wanted, baseline=name == "least-squares" and intercept, **reading)
+    new = None if predict is None else read_new_rows(predict, data, reading)
     classes, y = _classes(data) if name == "svc" else ([], data.numeric_target())
     progress("Searching" if search else "Fitting", 0, 1)
     try:
@@ -62,26 +73,34 @@ def fit_file(
     except InputError as error:  # The solver knows the classes by their numbers.
         named = _PAIR.sub(lambda pair: f"Classes {classes[int(pair[1])]!r} and {classes[int(pair[2])]!r}", str(error))
         raise InputError(named) from error
-    certificate = certify(settings, trained, data.X, y, classes, progress)
+    printed = coefficients(settings, trained, data)
+    centred = printed.centred if printed.coef is None else None
+    certificate = certify(settings, trained, data.X, y, classes, centred, progress)
     held_out = None if name == "least-squares" else held_out_predictions(settings, data.X, y, progress)
     if plot is not None:
         plots.draw(Path(plot), settings, trained, data, y, classes)
-    coef, offset = _coefficients(settings, trained)
+    fitted = pipeline(data, trained, bool(classes))
+    remarks = [*data.remarks, *trained.remarks, *printed.remarks]
+    remarks += _advice(settings, trained, data, y, classes, certificate)
     figures = _classifier_figures(trained, y, held_out) if classes else _regression_figures(trained, data, held_out)
     return FitReport(
         path=str(path),
-        model=name,
+        model_name=name,
         rows=len(y),
-        features=_terms(trained, data.features),
+        features=printed.terms,
         target=data.target,
-        coef=coef,
-        intercept=offset,
+        coef=printed.coef,
+        intercept=printed.intercept,
         certificate=certificate,
         parameters=trained.parameters | _about_classes(classes),
         figures={name: float(value) for name, value in figures.items() if math.isfinite(value)},
         classification=_classification(y, held_out, classes) if classes and held_out is not None else {},
-        remarks=(*data.remarks, *trained.remarks, *_advice(settings, trained, data, y, classes, certificate)),
+        remarks=(*remarks, *(new.remarks if new else ())),
         plot=None if plot is None else str(plot),
+        digits=printed.digits,
+        polynomial=printed.centred,
+        predictions=new.predictions(fitted) if new else None,
+        model=fitted,
     )
 
 
@@ -103,24 +122,6 @@ def _about_classes(classes: list[str]) -> dict[str, Any]:
     """Each decision function is positive for the class that is named first."""
     pairs = combinations(classes, 2) if len(classes) > 2 else [classes[::-1]]
     return {"pairs": [" against ".join(pair) for pair in pairs]} if classes else {}
-
-
-def _coefficients(settings: Settings, trained: Trained) -> tuple[list[Any], Any]:
-    """Weights and intercepts in the file's units. A kernel that is not linear has no weights."""
-    model = trained.estimator
-    intercepts = np.ravel(model.intercept_)
-    if settings.has_gamma:
-        return [], intercepts.squeeze().tolist()
-    coef, intercepts = trained.inputs.unscale(np.atleast_2d(model.coef_), intercepts)
-    return (coef[0] if len(coef) == 1 else coef).tolist(), intercepts.squeeze().tolist()
-
-
-def _terms(trained: Trained, features: tuple[str, ...]) -> tuple[str, ...]:
-    powers = getattr(trained.inputs.powers or trained.estimator, "powers_", None)
-    if powers is None:
-        return features
-    factors = [[features[j] + (f"^{k}" if k > 1 else "") for j, k in enumerate(term) if k] for term in powers]
-    return tuple(" * ".join(term) for term in factors)
 
 
 def _regression_figures(trained: Trained, data: Dataset, held_out: Array | None) -> dict[str, float]:
@@ -171,6 +172,11 @@ def _advice(
         advice.append(f"The features were standardised, and the parameters refer to that scale.{weights}")
     elif settings.is_svm and (not certificate.certified or _scales_differ(data.X)):
         advice.append("The features' sizes differ widely or are large, which hinders an SVM. Try --scale.")
+    for levels in (classes, *(column.levels for column in data.columns)):
+        if alike := _spelt_alike(levels):
+            advice.append(f"{' and '.join(map(repr, alike))} are spelt alike, but were taken as different.")
+    if not classes and (count := _class_like(y)):
+        advice.append(f"The target has only {count} different values. If they are classes, give --model svc.")
     if settings.model == "svr" and settings.C is None and not settings.search and y.std() > 10:
         advice.append("C = 1 is small beside the spread of the target. Try --search, or a larger --C.")
     if len(classes) == 2:
@@ -178,6 +184,21 @@ def _advice(
     if classes and (lone := [name for name, count in zip(classes, np.bincount(y), strict=True) if count == 1]):
         advice.append(f"Cross-validation cannot learn a class that has only one row: {', '.join(map(repr, lone))}.")
     return advice
+
+
+def _spelt_alike(levels: Sequence[str]) -> list[str]:
+    """Some that differ only in letter case, width or a final stop."""
+    groups = defaultdict(list)
+    for level in levels:
+        groups[unicodedata.normalize("NFKC", level).casefold().rstrip(".")].append(level)
+    return next((group for group in groups.values() if len(group) > 1), [])
+
+
+def _class_like(y: Array) -> int:
+    """The number of values of a target that has two, or a few whole numbers that repeat. Otherwise 0."""
+    values = np.unique(y)
+    is_few = len(values) == 2 or (2 < len(values) <= 10 and not (values % 1).any())
+    return len(values) if is_few and 2 * len(values) <= len(y) else 0
 
 
 def _scales_differ(X: Array) -> bool:

@@ -32,7 +32,7 @@ def cases_of(report: Report, strict: bool) -> Iterator[Case]:
     for solver in solvers_of(report):
         yield from _solver_cases(solver)
     if isinstance(report, FitReport):
-        yield _certificate_case(report.path, report.model, report.certificate, report.path)
+        yield _certificate_case(report.path, report.model_name, report.certificate, report.path)
 
 
 def _step_case(file: FileReport, step: Step, strict: bool) -> Case:

@@ -174,23 +174,31 @@ def _certificate(certificate: Certificate, explain: bool, prefix: str = "") -> I
 
 
 def _fit(report: FitReport, explain: bool) -> Iterator[Line]:
-    terms = counted(len(report.features), "term" if report.coef else "feature")
-    named = "" if report.coef or len(report.features) > _SHOWN_COLUMNS else f": {', '.join(report.features)}"
+    is_linear = report.coef != []
+    terms = counted(len(report.features), "term" if is_linear else "feature")
+    named = "" if is_linear or len(report.features) > _SHOWN_COLUMNS else f": {', '.join(report.features)}"
     size = f"{counted(report.rows, 'row')}, {terms}{named}"
-    yield [(report.path, "strong"), f": {report.model} for {report.target} ({size})"]
+    yield [(report.path, "strong"), f": {report.model_name} for {report.target} ({size})"]
     for remark in report.remarks:
         yield [("note", "aside"), f": {remark}"]
-    weights = tables.coefficients(report)
-    cut = not explain and bool(weights) and (len(weights) > _SHOWN_ROWS or len(weights[0]) > _SHOWN_COLUMNS)
-    yield from _table([row[:_SHOWN_COLUMNS] for row in weights[:_SHOWN_ROWS]] if cut else weights)
-    if cut:
-        yield [("  ... --explain and --json give every coefficient", "aside")]
+    yield from _excerpt(tables.coefficients(report), explain)
+    if explain or report.coef is None:
+        yield from _table(tables.variables(report))
+        yield from _excerpt(tables.polynomial(report), explain)
     yield from _table([list(pair) for pair in tables.figures(report).items()], header=False)
     yield from _table(tables.classification(report))
+    yield from _table(tables.predictions(report))
     yield []
     if report.plot:
         yield [("plot", "aside"), f": {report.plot}"]
     yield from _certificate(report.certificate, explain)
+
+
+def _excerpt(rows: tables.Table, explain: bool) -> Iterator[Line]:
+    cut = not explain and bool(rows) and (len(rows) > _SHOWN_ROWS or len(rows[0]) > _SHOWN_COLUMNS)
+    yield from _table([row[:_SHOWN_COLUMNS] for row in rows[:_SHOWN_ROWS]] if cut else rows)
+    if cut:
+        yield [("  ... --explain and --json give every coefficient", "aside")]
 
 
 def _table(rows: tables.Table, header: bool = True) -> Iterator[Line]:
