@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import product
 
 from verify import terms as t
-from verify.prover import axioms, hypotheses, spectral, unfolding
+from verify.prover import axioms, blocks, hypotheses, spectral, unfolding
 from verify.prover.conditions import ONE, ZERO, conditions, constant, negation
 from verify.prover.context import Context
 from verify.prover.record import Record
@@ -48,6 +48,7 @@ class Logic:
             self._by_substitution,
             self._by_unfolding,
             self._by_conjugating,
+            self._by_blocks,
             self._by_form,
             self._directly,
             self._by_disjunct,
@@ -106,6 +107,10 @@ class Logic:
         return (
             plain != goal and self.tries(plain, assumed, depth, DIRECT_WORK) and self.record.rule("a change of basis")
         )
+
+    def _by_blocks(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
+        found = blocks.restatements(goal, assumed)
+        return any(self.tries(other, assumed, depth, DIRECT_WORK) and self.record.rule(name) for other, name in found)
 
     def _directly(self, goal: t.Prop, assumed: Assumed, depth: int) -> bool:
         parts = [part for node in (goal, *assumed) for part in t.descendants(node)]

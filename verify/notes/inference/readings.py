@@ -133,6 +133,7 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         with suppress(t.ShapeError, Unread):
             given.setdefault(t.replaced(_by_cases(realise(plan), r.scope.conventions.sets), functions), premise)
     stated = t.replaced(stated, functions)
+    stated, given = variations.with_rates(r, stated, given)
     for prop in list(filter(densities.is_in, given)):  # No point could be found for these, so they serve as values.
         premise = given.pop(prop)
         if isinstance(prop, t.Relation) and prop.sign == "=" and prop.left in t.descendants(stated):

@@ -12,7 +12,7 @@ from verify.notes.inference.sizes import Later
 from verify.notes.inference.values import Value
 from verify.notes.notation.atoms import Atom, Unread, call_at, factors, is_letter, names, product, shown, walk
 from verify.notes.notation.letters import letters
-from verify.notes.scope import Holds
+from verify.notes.scope import Holds, Premise
 from verify.notes.syntax import tree as s
 
 _ZERO, _STEP = t.as_term(0), t.Var("h")
@@ -45,6 +45,34 @@ def differential(r: Reader, body: t.Term) -> t.Term:
         return moving[body]  # type: ignore[index]
     step = t.fresh(_STEP, body)
     return t.At(t.Derivative(t.substitute(body, {x: x + step * dx for x, dx in moving.items()}), step), step, _ZERO)
+
+
+def with_rates(r: Reader, statement: t.Prop, given: dict[t.Prop, Premise]) -> tuple[t.Prop, dict[t.Prop, Premise]]:
+    """A matrix that is declared as K(θ), and its first derivative, as two variables. So K can have qualities."""
+    parts = list(t.descendants(statement))
+    calls = (x for x in parts if isinstance(x, t.Call) and len(r.scope.results.get(x.name, ())) == 2)
+    curves: dict[t.Term, t.Var] = {x: t.Var(x.name, x.shape) for x in calls}
+    slopes = [x for x in parts if isinstance(x, t.Derivative)]
+    if not curves or not slopes or not isinstance(theta := slopes[0].wrt, t.Var) or theta.shape:
+        return statement, given
+    points = {getattr(x, "arguments", ()) for x in curves} | {(x.wrt,) for x in slopes}
+    nested = any(x in slopes for slope in slopes for x in t.descendants(slope.body))
+    about = [prop for prop in given if any(x in curves for x in t.descendants(prop))]
+    qualities = [prop for prop in about if isinstance(prop, t.Is) and prop.matrix in curves]
+    if len(points) > 1 or nested or qualities != about or any(isinstance(x, t.At) for x in parts):
+        return statement, given
+    rates = {x: t.Var(rf"\frac{{\partial {curves[x].name}}}{{\partial {theta.name}}}", x.shape) for x in curves}
+    step = t.fresh(_STEP, statement)
+
+    def along(slope: t.Derivative) -> t.Term:
+        moved = t.replaced(slope.body, {theta: theta + step, **{x: curves[x] + step * rates[x] for x in curves}})
+        return rates[slope.body] if slope.body in rates else t.At(t.Derivative(moved, step), step, _ZERO)
+
+    kept = {t.replaced(prop, curves): premise for prop, premise in given.items()}
+    for prop in qualities:  # What is symmetric or diagonal everywhere has a derivative that is.
+        if prop.quality not in ("invertible", "full column rank"):
+            kept[t.Is(rates[prop.matrix], "diagonal" if prop.quality == "diagonal" else "symmetric")] = given[prop]
+    return t.replaced(statement, {**curves, **{slope: along(slope) for slope in slopes}}), kept
 
 
 def without_constant(r: Reader, holds: Holds) -> Holds | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from verify.notes.notation.atoms import Atom, Run, free_indices, is_letter, names
+from verify.notes.notation.atoms import Atom, Run, call_at, factors, free_indices, is_letter, names
 from verify.notes.recording.writer import Writer, lapsed
 from verify.notes.wording import cues, hints, traits
 from verify.notes.wording.properties import said_of, sums_run_over
@@ -58,6 +58,8 @@ def _introduce(w: Writer, mention: Mention) -> None:
         w.start_afresh(atom for atom in lone if atom.name in w.known)
     if "arbitrary" in has or mention.role == "waived":
         scope.arbitrary |= {atom.name for atom in lone}
+    if mention.kind == "D" and mention.description and (call := call_at(factors(mention.tree))):
+        w.doubt([call.head.name], "described")
     for atom in lone if mention.kind in "SD" else ():
         usual = _USUAL_MEANINGS.get(atom.name.partition("{")[0])
         named = mention.description or "named" in has or (atom.name == r"\pi" and not mention.formula.display)

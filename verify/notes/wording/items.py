@@ -134,13 +134,14 @@ class Items(Phrases):
                 item.phrases = [*item.phrases, Phrase([Property("fellows", fellows)])]
         while True:
             start = self.at
-            link = self._take(v.LINKS)
+            link = self._take(f"{v.FACTORISED}|{v.LINKS}")
             more = self._item(opener, elided=True) if link and not self._sees("I") else []
             if not more:
                 self.at = start
                 return group
             for item in (group[-1], *more) if not re.search("with|where", link) else ():
                 item.predicated = True
+            more[0].phrases += [Phrase([Property("svd")])] if re.search("svd|singular", link) else []
             group += more
 
     def _parts(self, opener: v.Opener, elided: bool) -> list[Item]:

@@ -90,6 +90,8 @@ class Phrases:
             owned = self._possessions() if self._take(r"of|with|having") else []
             if owned := owned or (self._of_parts(self._take(r"[a-z]+")) if self._take(r"whose") else []):
                 phrase.properties += owned
+            elif self._take(v.DEPENDING):
+                pass
             elif self._take("in S") and isinstance(space := self._slots[self.at - 1].tree, s.Script) and space.sup:
                 phrase.properties.append(Property("size", (space.sup,)))
             else:
@@ -142,7 +144,7 @@ class Phrases:
             self._take(r"too|as well")
             return [phrase, *self._further(opener)] if "S" not in phrase.words or self._sees("(?:, )?and") else [phrase]
         self.at = start
-        words = self._take(rf"(?!{v.LINKS}|and|for|whose)[a-z][^,;:A-Z]*?(?= ?(?:[,;:]|$|and [a-zA-Z]))")
+        words = self._take(rf"(?!{v.FACTORISED}|{v.LINKS}|and|for|whose)[a-z][^,;:A-Z]*?(?= ?(?:[,;:]|$|and [a-zA-Z]))")
         spelt = self._sees(rf"[,(]? ?(?:{v.RESTATES})(?: ,)? R") and not self._sees("[,(]? ?(?:so|:)")
         verb_phrase = words and self.text[start - 1] != "R" and not re.match(v.PREPOSITION, words)
         if verb_phrase and (opener.role == "assume" or spelt) and not cues.governs(words):

@@ -59,6 +59,8 @@ def said_of(mention: Mention, scope: Scope) -> Said:
     if spaces and (declared_in := membership(mention.tree, spaces[0], scope)):
         said.declarations, said.conditions = declared_in.declarations, declared_in.conditions
     said.conditions += traits.of_words(mention.subjects, has) if sided or "sim" in signs else ()
+    if "svd" in has and len(run := factors(mention.trees[-1])) == 3 and isinstance(run[1], Atom):
+        said.conditions.append(Holds(">=", replace(run[1], lower=(Atom("i"),) * 2), _ZERO))
     if "convex" in has and isinstance(function := factors(mention.tree)[0], Atom):
         unknown = not scope.definitions[function.name] and "=" not in signs and usually(function.name, "function")
         said.conditions += [Trait("convex", function)] if unknown else []
@@ -73,6 +75,8 @@ def said_of(mention: Mention, scope: Scope) -> Said:
             elif declared and "row" in has:
                 said.declarations.append(replace(declared, row=True))
             _define(said, subject, has, scope)
+        if (call := call_at(factors(subject))) and len(scope.results.get(call.head.name, ())) == 2:
+            said.conditions += of_matrix(subject, has, scope.results[call.head.name])
         found = spectra.factored(node, has, scope, declared.sizes if declared else ())
         said.declarations += found.declarations
         said.definitions += found.definitions

@@ -93,6 +93,16 @@ LINKS = (
     rf"(?:, )?(?:(?:to be|be|is|are|{TAKEN}) )?(?:with|where|such that|for which|subject to(?: the constraints?)?"
     r"|satisf(?:y|ies|ying)|solves?|obeys?|(?:to )?ha(?:s|ve)(?= R))|(?:is|are) (?:normali[sz]ed|scaled|chosen) so that"
 )
+DEPENDING = (
+    r"(?:(?:that|which) depends?|depending)(?: smoothly| differentiably)? on(?: an?| the)?(?: real| scalar)*"
+    r"(?: parameter)? S"
+)
+FACTORISED = (
+    r"(?:ha(?:s|ve)|with)(?: the| an?)?(?: thin| reduced| compact| full)? "
+    r"(?:svd|singular value decomposition|(?:eigen-?|eigenvalue |spectral )decomposition)"
+    r"(?= R , where(?=.*diagonal).*(?:orthogonal|orthonormal columns)(?:.*ortho|(?<=are orthogonal)))"
+)
+"""A factorisation whose factors the sentence goes on to describe."""
 DETERMINERS = r"(?:the |these )?(?:two|three)|an?|the|our|its|their|these|some"
 VALUES = {"values": r"(?:either )?S or S"}
 
