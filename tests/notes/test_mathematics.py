@@ -81,6 +81,12 @@ TWINS = {
     "a law's density": r"Let $x_i, w \in R^d$ and $\sigma > 0$, and assume $y_i \sim N(w^Tx_i, \sigma^2)$. Then "
     r"$$\nabla_w \log p(y_i | x_i, w) = ⟦¦-⟧\frac{(y_i - w^Tx_i)x_i}{\sigma^2}$$",
     "a design matrix": r"$$\sum_{n=1}^N (w^T\phi(x_n))^2 = ⟦¦2⟧w^T\Phi^T\Phi w$$",
+    "a logarithm along a curve": r"Let $S(t) \in R^{n \times n}$ be a positive definite matrix that depends on $t$. "
+    r"Then $$\frac{d}{dt}\log\det S = tr(S⟦^{-1}¦⟧\frac{dS}{dt})$$",
+    "blocks": r"Let $A \in R^{n \times n}$ be invertible, $u, v \in R^{n \times k}$ and $D \in R^{k \times k}$. Then "
+    r"$$\det\begin{bmatrix} A & u \\ v^T & D \end{bmatrix} = \det A \det(D ⟦-¦+⟧ v^TA^{-1}u)$$",
+    "their inverse": r"Let $B \in R^{n \times n}$. Then $$\begin{bmatrix} I_n & B \\ 0 & I_n \end{bmatrix}^{-1} = "
+    r"\begin{bmatrix} I_n & ⟦-¦⟧B \\ 0 & I_n \end{bmatrix}$$",
     "a lost ∂": r"Let $w \in R^d$. Then $$\frac{\partial}{w} w^Tw = ⟦2¦⟧w$$",
     "a raised entry": r"Let $w \in R^d$. Then $$\nabla_{w^j} \|w\|^2 = ⟦2¦⟧w^j$$",
     "a plain 1": r"Let $a \in R^n$. Then $$1^Ta = ⟦¦2⟧\sum_{i=1}^n a_i$$",
@@ -100,6 +106,15 @@ NEVER_REFUTED = {
     "a sample's variance": r"Let $x \in R^n$. $$Var(x) = \frac1n\sum_{i=1}^n x_i^2$$ Then $$Var(x) = \frac1n x^Tx$$",
     "a dropped condition": r"Then $$p(y|x,w)p(w) = p(y,w|x)$$",
     "support vectors": r"Let $a, y \in R^n$. Then $$\sum_{i=1}^n a_iy_i = \sum_{i \in S} a_iy_i$$",
+    "a variance as a function": r"Let $X \sim \mathrm{Bern}(p)$. Then $$\frac{d Var(p)}{dp} = 1 - 2p$$",
+    "a curve of symmetric matrices": r"Let $S(t) \in R^{n \times n}$ be symmetric. Then "
+    r"$$\frac{dS}{dt} = (\frac{dS}{dt})^T$$",
+    "the largest first": r"Let $A \in R^{n \times n}$ be symmetric with eigenvalues $\lambda_1, \dots, \lambda_n$. "
+    r"Then $$tr(A) \le n\lambda_1$$",
+    "a standard normal vector": r"Let $x \in R^n$ be standard normal. Then $$E[xx^T] = I$$",
+    "zero over zero": r"Let $a > 0$. Then $$\lim_{h \to 0} \frac{ah}{e^h - 1} = a$$",
+    "a logarithm at zero": r"Let $a > 0$. Then $$\lim_{h \to 0} ah\log h = 0$$",
+    "a constant in one of two": r"Let $w, b \in R$. $$L(w, b) = w^2 + b^2$$ Then $$L(w, b) = w^2 + \text{const}$$",
     "a score": r"Let $x \sim N(\mu, 1)$. Then $$\frac{d}{d\mu}E[x] = 1$$",
 }
 
@@ -118,6 +133,10 @@ NEVER_PROVED = {
     r"$$tr(A^TA) = \sum_{i=1}^n \lambda_i^2$$",
     "a square is not normal": r"Let $x \sim N(0, 1)$. Then $$x^2 \sim N(1, 2)$$",
     "a limit that cancels": r"Let $x \in R$. Then $$\lim_{h \to 0} \frac{(x+h)^2 - x^2}{h} = 0$$",
+    "an estimator is its mean": r"$$E[\hat\theta] = \hat\theta$$",
+    "a law within a law": r"Let $w \sim N(0, 1)$ and $y \sim N(w, 1)$. Then $$Var(y) + Var(w) = 1$$",
+    "random in other words": r"Let $x \sim N(0, 1)$. The number $w$ is drawn from a prior. Then $$Var(w + x) = 1$$",
+    "one member's law": r"Let $x \in R^n$ be random, with $x_1 \sim N(0, 1)$. Then $$E[x_2] = 0$$",
     "a concave kink": r"Define $f(x) = -|x|$ for $x \in R$. Then $$\partial f(0) = [1, -1]$$",
 }
 

@@ -232,6 +232,8 @@ class Scope:
         """Symbols that are said to be fixed, and so are not random."""
         self.varying: tuple[str, ...] = ()
         """The symbols in which the words last said that "+ const" is constant."""
+        self.spectra: set[str] = set()
+        """Eigenvalues and singular values, which the page may take to be sorted."""
         self.arbitrary: set[str] = set()
         """Symbols that are said to have no further property."""
         self.seen: set[str] = set()

@@ -23,7 +23,9 @@ def _blocks(matrix: t.Term) -> Blocks | None:
 
 
 def _is_zero(block: t.Term) -> bool:
-    return _is_zero(block.matrix) if isinstance(block, t.Transpose) else isinstance(block, t.Fill) and block.value == ZERO
+    return (
+        _is_zero(block.matrix) if isinstance(block, t.Transpose) else isinstance(block, t.Fill) and block.value == ZERO
+    )
 
 
 def restatements(goal: t.Prop, assumed: tuple[t.Prop, ...]) -> Iterator[tuple[t.Prop, str]]:

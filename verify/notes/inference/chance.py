@@ -97,6 +97,8 @@ def spelt_out(trait: Trait) -> Iterator[Condition]:
             yield Holds("=", o.applied(o.MEAN, subject), value)
         case "variance", (value,):
             yield Holds("=", o.applied(o.VARIANCE, subject), value)
+        case "independent" | "uncorrelated", (other,) if all(getattr(x, "indices", ()) for x in (subject, other)):
+            yield Holds("=", o.applied(o.COVARIANCE, subject, other), s.Number("0"))
         case "normal", (centre, spread):
             yield Holds("=", o.applied(o.MEAN, subject), centre)
             yield Holds("=", o.applied(o.VARIANCE, subject), spread)
@@ -128,6 +130,7 @@ class Averaging:
         self._note_traits()
         self._solve_models()
         self.random = self._random()
+        self._check_laws()
         self._check_scope()
         self._resolve()
 
@@ -163,7 +166,12 @@ class Averaging:
                     self.doubts.append(f"the assumption that {premise.text} was not understood")
                 continue
             self.declared |= dict.fromkeys(variables)
-            if trait.kind == "other":
+            entries = [side for side in sides if isinstance(side, t.Entry)]
+            free = set(t.free_variables(prop))
+            some = any(not isinstance(k, t.Var) or k in free for side in entries for k in side.indices)
+            if len(entries) == 2 and sides[0] != sides[1]:
+                self.doubts += [f"not all that follows from {premise.text} is used"] * (trait.kind == "independent")
+            elif trait.kind == "other" or (some and trait.kind not in ("random", "mean", "variance")):
                 self.doubts.append(f"the assumption that {premise.text} was not understood")
             elif len(set(variables)) == 2 or trait.kind == "normal" or isinstance(sides[0], t.Entry):
                 self.facts.setdefault((trait.kind, frozenset(variables)), premise)
@@ -192,10 +200,10 @@ class Averaging:
         scope, outside = self.r.scope, exposed(self.statement)
         fixed = {name for _, conditions, premise in self.r.averages if not premise for name in conditions}
         calls = moments_in(*self._props)
-        alone = (x for call in calls for part in call.arguments for x in exposed(part) if len(exposed(part)) == 1)
+        alone = [x for call in calls for part in call.arguments for x in exposed(part) if len(exposed(part)) == 1]
         noise = (x for call in calls for part in call.arguments for x in exposed(part) if x.name in _NOISE)
         inside = [x for call in moments_in(self.statement) for x in t.free_variables(call) if x.kind == "real"]
-        hatted = (x for x in inside if x.name.startswith(r"\hat"))
+        hatted = [x for x in inside if x.name.startswith(r"\hat")]
         parameters = {x for p in self.given for x in exposed(p) if moments_in(p)}
         free = {x for x in inside if x not in outside and x not in parameters and x.name not in scope.constants}
         found = [*self.declared, *(x for x in (*alone, *noise, *hatted) if x in free or x not in inside)]
@@ -207,10 +215,24 @@ class Averaging:
         estimated = {letter_of(x.name) for x in random}
         for x in dict.fromkeys(inside):
             said = x.name in scope.constants | fixed | estimated or x in parameters | moving | self.points
-            usual = letter_of(x.name) not in _USUALLY_RANDOM and (x in outside or bool(self.declared))
+            suspect = letter_of(x.name) in _USUALLY_RANDOM or x in (*alone, *hatted) or x.name in scope.doubts
+            usual = not suspect and (x in outside or (bool(self.declared) and not scope.conventions.unread_chance))
             if x not in random and not said and not usual:
                 self.r.chooser.strain(0, f"${x.name}$ is not random")
         return random
+
+    def _check_laws(self) -> None:
+        """A law whose parameters are random is a conditional one. The variance 1 of a vector is the identity."""
+        given, self.given = self.given, {}
+        for prop, premise in given.items():
+            if moments_in(prop) and not exposed(prop).isdisjoint(self.random):
+                self.doubts.append(f"the assumption that {premise.text} is conditional, and was not used")
+                continue
+            fills = (x for x in t.descendants(prop) if isinstance(x, t.Fill) and isinstance(premise.condition, Trait))
+            units = {
+                x: x.value * t.Identity(x.shape[0]) for x in fills if len(x.shape) == 2 and x.shape[0] == x.shape[1]
+            }
+            self.given[t.replaced(prop, units)] = premise
 
     def _check_scope(self) -> None:
         """All the expectations must be over one distribution, which no variable of a derivative moves."""
@@ -226,6 +248,10 @@ class Averaging:
         for part in t.descendants(self.statement):
             if isinstance(part, t.Derivative) and moments_in(part) and t.variable_of(part) in tied:
                 raise Unread("the derivative of an expectation in a parameter of its distribution is not supported")
+        for call in moments_in(self.statement):
+            inside = {x.name for x in t.free_variables(call) if x.kind == "real"}
+            if inside and inside.isdisjoint(drawn | self.r.scope.constants):
+                self.doubts.append(f"nothing in an expectation of ${min(inside)}$ is known to be random")
         if shared := {x.name for x in exposed(self.statement)} & {x.name for x in self.random}:
             self.doubts.append(f"${min(shared)}$ stands both inside and outside an expectation")
 

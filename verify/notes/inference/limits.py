@@ -43,6 +43,9 @@ def _leading(term: Any, variable: t.Var, way: int) -> tuple[Fraction, Any]:
         raise Unread("the limit of what may not be continuous is not supported")
     found = {part: _leading(part, variable, way) for part in t.children(term)}
     orders, leading = [found[part][0] for part in t.children(term)], t.map_children(term, lambda part: found[part][1])
+    divides = isinstance(term, t.Inverse) or (isinstance(term, t.Pow) and getattr(term.exponent, "value", -1) < 0)
+    if (divides or getattr(term, "function", "") == "log") and _may_vanish(next(t.children(term)), variable, way):
+        raise Unread("the limit is not found from the leading terms")
     match term:
         case t.Add(parts):
             return min(orders), t.Add(tuple(found[x][1] * int(found[x][0] == min(orders)) for x in parts))
@@ -54,6 +57,15 @@ def _leading(term: Any, variable: t.Var, way: int) -> tuple[Fraction, Any]:
             return -orders[0], leading
         case t.Pow(_, t.Num(power)) if power.denominator == 1:
             return power * orders[0], leading
-    if min(orders) < 0:
+    if min(orders) < 0 or (max(orders) > 0 and (divides or getattr(term, "function", "") == "log")):
         raise Unread("the limit is not found from the leading terms")
     return Fraction(0), t.map_children(term, lambda part: 0 * found[part][1] if found[part][0] else found[part][1])
+
+
+def _may_vanish(term: t.Node, variable: t.Var, way: int) -> bool:
+    """Whether the leading term may be 0 where the whole is not, as in eʰ − 1 or sin h."""
+    for part in (x for x in t.descendants(term) if variable in t.free_variables(x)):
+        orders = [_leading(x, variable, way)[0] for x in part.terms] if isinstance(part, t.Add) else []
+        if (isinstance(part, t.Apply) and part.function != "exp") or (orders and orders.count(min(orders)) > 1):
+            return True
+    return False

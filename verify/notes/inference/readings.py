@@ -142,7 +142,7 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         plain = chance.Averaging(r, stated, given, [(realise(found[0]), premise) for premise, found in traits])
         stated, given, cited = plain.statement, plain.given, (*cited, *dict.fromkeys(plain.cited))
         ranges, doubts = ranges + plain.constraints, doubts + plain.doubts
-    doubts += _misfits(stated, given)
+    doubts += (*_misfits(stated, given), *_orders(stated, r.scope.spectra))
     doubts += subsets.doubts(r, stated, list(given))
     doubts += () if averaged else chance.doubts_on_data(stated, laws)
     tensors = r.tensors.items()
@@ -175,6 +175,17 @@ def _misfits(statement: t.Prop, given: dict[t.Prop, Premise]) -> Iterator[str]:
         mine, theirs = ({x for x in t.free_variables(node) if x.name == premise.solves} for node in (statement, prop))
         if mine and theirs and mine.isdisjoint(theirs):
             yield f"${premise.solves}$ has another shape in {premise.text}"
+
+
+def _orders(statement: t.Prop, spectra: set[str]) -> Iterator[str]:
+    """A step that takes only some of the eigenvalues may count on their order."""
+    parts = list(t.descendants(statement)) if spectra else []
+    ranges = {(x.index, x.high) for x in parts if isinstance(x, t.Reduce) and x.low == t.as_term(1)}
+    for x in parts:
+        if isinstance(x, t.Entry) and isinstance(x.tensor, t.Var) and x.tensor.name in spectra:
+            yield from [f"it may rest on the order of the ${x.tensor.name}_i$"] * (
+                (x.indices[0], x.tensor.shape[0]) not in ranges
+            )
 
 
 def _traits(r: Reader, laws: list[Premise], doubts: list[str]) -> list[tuple[Premise, list[Any]]]:

@@ -23,7 +23,7 @@ from verify.notes.notation.atoms import (
     walk,
 )
 from verify.notes.notation.letters import letters
-from verify.notes.notation.operators import MOMENTS, unscripted
+from verify.notes.notation.operators import COVARIANCE, MOMENTS, unscripted
 from verify.notes.syntax import tree as s
 
 RANKS = {"scalar": 0, "vector": 1, "row": 1, "matrix": 2}
@@ -114,7 +114,9 @@ class Usage:
         if isinstance(run[-1], Atom) and run[-1].name == "E" and names(*run[:-1]) <= POSITIVE_LETTERS | {r"\alpha"}:
             self._mark(run[-1], "identity" if names(*run[:-1]) else "")
         for k, (left, right) in enumerate(pairwise(run)):
-            if unscripted(left) in MOMENTS:
+            if left == COVARIANCE and len(getattr(right, "items", ())) == 1:
+                self._mark_terms(right)
+            elif unscripted(left) in MOMENTS:
                 for atom in (x for x in atoms(right) if x.name in ("X", "Y", "Z") and not x.bold):
                     self._mark(atom, "random")
             elif TOP in unraised(left)[1] and not call_at(run[k + 1 :]):

@@ -99,7 +99,9 @@ def up_to_constant(r: Reader, written: s.Node, left: t.Term, right: t.Term) -> t
     call, barred = call_at(factors(written)), next(brackets, None)
     own = barred.items[: barred.separators.index("|") + 1] if barred else call.arguments if call else ()
     varying = [name for name in scope.varying if name in present]
-    varying = varying or sorted(names(*filter(is_letter, own)) & present.keys())
+    if not varying:
+        varying = sorted(names(*filter(is_letter, own)) & present.keys())
+        r.doubts += ["the constant may be constant in only some of the variables"] * (len(varying) > 1)
     if not varying:
         usual = [name for name in dict.fromkeys((*reversed(scope.variables), *letters("variable"))) if name in present]
         if not usual:

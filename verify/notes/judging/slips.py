@@ -21,6 +21,7 @@ from verify.notes.notation.atoms import (
     walk,
 )
 from verify.notes.notation.letters import usually
+from verify.notes.notation.operators import has_moment
 from verify.notes.repairs import Mend
 from verify.notes.scope import Holds, Premise, Scope
 from verify.notes.syntax import tree as s
@@ -66,6 +67,8 @@ def missing_transpose(trial: Trial, premises: list[Premise]) -> Mend | None:
     """One transpose more or less, or moved to the next factor, that makes the step provable."""
     holds = trial.condition
     assert isinstance(holds, Holds)
+    if has_moment(*holds.trees):
+        return None  # A covariance is the same for a row and a column.
     guesses = [(words, replace(holds, right=tree), tree) for words, tree in _edits(holds.right)]
     guesses += [(words, replace(holds, left=tree), tree) for words, tree in _edits(holds.left)]
     for words, guess, tree in islice(guesses, _MOST_GUESSES):

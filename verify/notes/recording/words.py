@@ -24,7 +24,7 @@ def enter(w: Writer, sentence: Sentence) -> None:
         _introduce(w, mention)
     w.start_afresh([d.head for name in withdrawal.renamed for d in scope.definitions[name].values()], functions=True)
     scope.constants |= set(traits.constants(sentence))
-    scope.varying = traits.varying(sentence) or (() if sentence.heading else scope.varying)
+    scope.varying = traits.varying(sentence) or (() if sentence.opens_passage else scope.varying)
     for name, variable in hints.dependences(sentence):
         scope.dependent[name].add(variable)
 
@@ -81,6 +81,7 @@ def describe(w: Writer, mention: Mention) -> None:
     for definition in said.definitions if mention.role != "waived" else ():
         w.define(definition)
     scope.members |= said.members
+    scope.spectra |= said.spectra
     w.doubt(said.doubted, "qualified")
     for condition in said.supposed:
         w.assume(condition, mention, False)

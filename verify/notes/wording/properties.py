@@ -40,6 +40,7 @@ class Said:
     members: dict[str, str] = field(default_factory=dict)
     supposed: list[Condition] = field(default_factory=list)
     """What the words suggest, and do not give."""
+    spectra: set[str] = field(default_factory=set)
     doubted: set[str] = field(default_factory=set)
 
 
@@ -81,6 +82,7 @@ def said_of(mention: Mention, scope: Scope) -> Said:
         said.declarations += found.declarations
         said.definitions += found.definitions
         said.conditions += [*found.conditions, *spectra.of_triangle(subject, has)]
+        said.spectra |= {d.atom.name for d in found.declarations if d.atom.indices}
         said.supposed += found.supposed
         said.doubted |= set() if found.understood else names(node, *(x for objects in has.values() for x in objects))
         matrix = len(declared.sizes) == 2 if declared else _may_be_matrix(subject, has)

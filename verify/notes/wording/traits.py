@@ -25,6 +25,7 @@ _APART: tuple[Literal["independent", "uncorrelated"], ...] = ("independent", "un
 _FIXED = r"(?:fixed|constants?|deterministic|non-?random|known)"
 _BEFORE = re.compile(rf"\b{_FIXED}(?: [a-z-]+){{0,3}}\s*$", re.I)
 _AFTER = re.compile(rf"\s*(?:(?:to )?be|is|are)\b(?:(?!\band\b[^,]*{SLOT})[^{SLOT};])*?\b{_FIXED}\b", re.I)
+_DROPS = phrases(r"absorb\w*; drop\w*; ignor\w+; omit\w*; discard\w*; neglect\w*; but not")
 _JOINT = re.compile(r"\s*(?:,|and|, and)\s*")
 _VARIES = re.compile(
     r"(?:depend\w* (?:up)?on|independent of|involv\w+|contain\w*|constant in|with respect to|function of|terms in)\s*$",
@@ -54,6 +55,8 @@ def constants(sentence: Sentence) -> Iterator[str]:
 
 def varying(sentence: Sentence) -> tuple[str, ...]:
     """The w of "terms that do not depend on w"."""
+    if _DROPS.search(sentence.words) and not (NEGATION.search(sentence.words) or "independent" in sentence.words):
+        return ()
     return tuple(
         name for m in sentence.mentions if m.kind == "S" and _VARIES.search(m.gap) for name in sorted(m.symbols)
     )
