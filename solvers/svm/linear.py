@@ -64,7 +64,7 @@ def approach(gram: Gram, dual: Dual, descent: Descent) -> bool:
 
 def _run(steps: Iterator[float], passes: float, gram: Gram, descent: Descent) -> None:
     while passes > 0 and descent.steps_left > 0 and (share := next(steps, None)):
-        passes -= max(share, 0.02)
+        passes -= max(share, 0.02)  # A short sweep costs more than its share, in Python.
         descent.steps += 1
         gram.workers.check()
         gram.workers.report(f"{descent.label}: {descent.steps:,} passes over {len(gram):,} points")
