@@ -335,6 +335,8 @@ def arguments_of(r: Reader, definition: Definition, call: Call) -> dict[str, Val
             if not isinstance(parameter, Atom) or parameter.indices:
                 found |= _indexed_argument(r, call, parameter, argument)
                 continue
+            if isinstance(argument, Atom) and argument.name == parameter.name and parameter.bold and argument.indices:
+                argument = replace(argument, font="bold")  # A sample of the bold x, whatever its own face.
             listed = r.definition(argument) if isinstance(argument, Atom) else None
             if listed and any(atom.name == parameter.name and atom.lower for atom in atoms(definition.body)):
                 symbols.doubt_origin(r, listed)

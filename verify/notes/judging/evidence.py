@@ -9,6 +9,7 @@ from itertools import pairwise
 from verify import terms as t
 from verify.findings import Witness
 from verify.notes.definitions import is_circular, is_numeric, optimised
+from verify.notes.inference import densities
 from verify.notes.inference.choices import SCALAR_AS_VECTOR
 from verify.notes.inference.readings import Reading
 from verify.notes.inference.usage import Usage
@@ -237,6 +238,8 @@ class Evidence:
 
     def usual(self, outcome: Outcome | None = None) -> Outcome | None:
         false = outcome or self.outcome
+        if false.reading and densities.is_in(false.reading.stated):
+            return None  # No condition on the letters settles what an unknown probability is.
         offers = unsaid.usual(false.reading, self._may_be_square, self.scope.arbitrary) if false.reading else ()
         found = unsaid.first_that_holds(false, ((offer, None) for offer in offers), self.denied)
         return found if found and (found.status == "holds" or false.status == "false") else None
