@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
-from verify.data import dataset, files, read_data
+from verify.data import dataset, files, read_data, text
 from verify.errors import InputError
 
 X, Y = np.array([[0.5, 0, 2], [0, 0, 0], [-1e-9, 3, 4]]), np.array([1.0, -1, 1])
@@ -113,6 +113,10 @@ def test_limits(tmp_path, monkeypatch):
     (tmp_path / "data").write_bytes(gzip.compress(b"1,2\n" * 1000))
     monkeypatch.setattr(dataset, "MOST_CELLS", 100)
     with pytest.raises(InputError, match="limit of 100 cells"):
+        read_data(tmp_path / "data")
+    monkeypatch.setattr(text, "MOST_CELLS", 100)
+    monkeypatch.setattr(text.Grid, "of", lambda *_: pytest.fail("The cells were split before they were counted."))
+    with pytest.raises(InputError, match="1,000 rows of 2 columns"):
         read_data(tmp_path / "data")
     monkeypatch.setattr(files, "MOST_BYTES", 1000)
     with pytest.raises(InputError, match="larger than the limit"):

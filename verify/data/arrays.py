@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.io.arff import loadarff
+from sklearn.datasets import load_svmlight_file
 
 from verify.data import files
 from verify.data.dataset import Dataset, Indices, check_size, left_out, listed, quoted, spans
@@ -126,8 +127,6 @@ def is_libsvm(lines: list[str]) -> bool:
 
 def read_libsvm(numbers: Indices, lines: Cells, options: Options, like: Dataset | None) -> Table:
     """A target, then index:value for each feature that is not zero. Rows to predict are indexed `like` the others."""
-    from sklearn.datasets import load_svmlight_file
-
     kept = ~((skipped := among(numbers, options.skip_lines)) | matches(lines, r"^\s*#"))
     if (faulty := kept & ~matches(lines, rf"^\s*{_NUMBER}(\s+qid:\d+)?(\s+{_ENTRY})*\s*(#|$)")).any():
         line = f"Line {numbers[faulty][0]}, {quoted(lines[faulty.argmax()].as_py())},"

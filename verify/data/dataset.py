@@ -88,9 +88,8 @@ def check_size(rows: int, columns: float) -> None:
         raise InputError(f"{rows:,} rows of {columns:,.0f} columns pass the limit of {MOST_CELLS:,} cells.")
 
 
-def quoted(text: object) -> str:
+def quoted(text: str) -> str:
     """A cell or line as a message shows it."""
-    text = str(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 

@@ -62,7 +62,7 @@ class Table:
         return f"0{j + 1}" if str(j + 1) in self.names else str(j + 1)
 
     def show(self, i: int | np.intp, j: int) -> str:
-        cell = quoted(self.column(j)[i].as_py())
+        cell = quoted(str(self.column(j)[i].as_py()))
         return f"{self.noun.capitalize()} {self.lines[i]}, column {j + 1} ({self.names[j]}): {cell}"
 
 

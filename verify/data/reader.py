@@ -76,7 +76,7 @@ def open_file(path: Path, options: Options, like: Dataset | None = None) -> tupl
     is_arff = any(line.lstrip().lower().startswith("@relation") for line in first)
     if not (is_arff or (options.delimiter is None and arrays.is_libsvm(first))):
         allow_only("a text table", *_TABLE_OPTIONS, "delimiter", "encoding")
-        return text.read_grid(head, blocks, options), remarks
+        return text.read_grid(head, blocks, content, options), remarks
     allow_only("an ARFF file" if is_arff else "a LIBSVM file", "encoding", *["skip_lines"] * (not is_arff))
     numbers, parts = zip(head, *blocks, strict=True)
     lines = pa.concat_arrays(parts)

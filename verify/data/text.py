@@ -12,7 +12,7 @@ import clevercsv
 import numpy as np
 import pyarrow.compute as pc
 
-from verify.data.dataset import quoted
+from verify.data.dataset import MOST_CELLS, check_size, quoted
 from verify.data.grid import COMMENT, Block, Cells, Grid, Row, matches
 from verify.data.numbers import is_number
 from verify.data.options import Doubt, Options, among
@@ -24,7 +24,7 @@ _GAP = re.compile(r"\s{2,}|\t")
 _RULE = r"^ *(?:(?:```|~~~)\w*|[-=+|:_ \t]*[-=_]{3}[-=+|:_ \t]*|[\"']?sep=.[\"']?[,;]*) *$"
 
 
-def read_grid(head: Block, rest: Iterable[Block], options: Options) -> Grid:
+def read_grid(head: Block, rest: Iterable[Block], content: bytes, options: Options) -> Grid:
     """Rules and the lines to skip are set aside. The first block shows how to split the others."""
     aside: dict[str, list[Row]] = {"as asked": [], "not part of the table": []}
 
@@ -43,6 +43,9 @@ def read_grid(head: Block, rest: Iterable[Block], options: Options) -> Grid:
     sample = sample if len(sample) > min(2, len(plain) / 4) else plain
     sample = sample[:: len(sample) // 60 + 1]
     separator, quote = _dialect(sample, options.delimiter or next(filter(None, told), None))
+    if b'"' not in content and (marks := content.count(separator.encode())) > MOST_CELLS / 2:
+        count = max(1, content.count(b"\n") - 2 * content.count(b"\n\n") - 2 * content.count(b"\n\r\n"))
+        check_size(count, marks / count + 1)  # Counting is far quicker than splitting.
     split = _aligned(sample, plain[-200:]) if separator == "space" else partial(_delimited, separator, quote)
     grid = Grid.of((split(*block) for block in chain([head], (sift(*block) for block in rest))), separator)
     for reason, rows in aside.items():
