@@ -27,13 +27,14 @@ class Convexity:
         return self.verdict == "proved"
 
 
-def convexity(term: t.Term, variable: t.Var, assumptions: tuple[t.Prop, ...]) -> Convexity:
+def convexity(term: t.Term, variable: t.Var, assumptions: tuple[t.Prop, ...], quick: bool = False) -> Convexity:
+    """`quick` looks for a counterexample at a few points only."""
     domain = tuple(prop for prop in assumptions if variable in t.free_variables(prop))
     claims = [_below_the_chord(term, variable, assumptions, domain)]
     if not domain:
         claims.append(t.Claim(_curves_up(term, variable, assumptions), assumptions))
     for claim in claims:
-        if (found := search(claim).counterexample) is not None:
+        if (found := search(claim, quick=quick).counterexample) is not None:
             return Convexity("refuted", counterexample=found.witness())
     # Curvature shows convexity on a convex set only, so any other assumption on the variable is left out.
     rules = _Rules(variable, ())

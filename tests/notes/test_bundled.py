@@ -88,7 +88,9 @@ def mutants(latex):
         "constant": f"{before}{sign} {right} {'-' if below else '+'} 1000{unit}",
     }
     factor = r"\frac{1}{1000}" if below else "1000"
-    return changed | ({"factor": rf"{before}{sign} {factor} \cdot ({right})"} if right != "0" else {})
+    return changed | (
+        {"factor": rf"{before}{sign} {factor} \cdot ({right})"} if "0" not in (right, before.strip()) else {}
+    )
 
 
 def with_mutants(page):

@@ -57,7 +57,7 @@ CASES = {
         "proved refuted",
     ),
     "optima": (r"$$\hat w = \arg\min_w \|w - a\|^2 = \arg\min_w w^Tw - 2a^Tw$$", "assumed proved"),
-    "unequal optima": (r"$$\arg\min_w \|w - a\|^2 = \arg\min_w w^Tw + 2a^Tw$$", "unread"),
+    "unequal optima": (r"$$\arg\min_w \|w - a\|^2 = \arg\min_w w^Tw + 2a^Tw$$", "refuted"),
     "differentials are not products": (r"$$d(XY) = (dX)Y + X(dY)$$", "proved"),
     "always": (r"$\Phi^T\Phi$ is always invertible.", "refuted"),
     "always, with a positive weight": (r"$X^TX + \lambda I$ is always invertible.", "conditional"),

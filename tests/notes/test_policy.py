@@ -30,8 +30,7 @@ PAGES = [
     ("unreadable given", "unread", r"$$y = x^T mathbf{q}$$"),
     ("given", "assumed", r"Let $P \in \mathbb{R}^{n \times n}$ satisfy $P^2 = P$."),
     ("read only", "unread", r"$$(a+b)^2 = a^2 + 2ab + b^2$$"),
-    ("same optimum", "proved", r"$$\arg\min_w \|w - a\|^2 = \arg\min_w w^Tw - 2a^Tw$$"),
-    ("other optimum", "unread", r"$$\arg\min_w \|w - a\|^2 = \arg\min_w w^Tw + 2a^Tw$$"),
+    ("other optimum", "unread", r"$$\arg\min_w \|w\|^2 = \arg\min_v \|v - a\|^2$$"),
     ("missing transpose", "refuted", LOSS + r"$$\nabla_w J = 2(Xw - y)X^T$$"),
     ("clashing shapes", "refuted", r"Let $u \in \mathbb{R}^n$ and $v \in \mathbb{R}^d$. Then $$u + v = v + u$$"),
     ("unread derivative set to zero", "assumed", r"$$\frac{\partial L}{\partial b} = 0$$"),
@@ -57,7 +56,7 @@ PAGES = [
     ("usual condition", "conditional", GRADIENT),
     ("no counterexample", "tested", r"Let $x \in \mathbb{R}$. Then $$\tanh(x)^2 \le x^2$$"),
     ("redefinition", "assumed", LOSS + r"$$J(w) = \|Xw - y\|^2 + \lambda w^Tw$$"),
-    ("condition", "assumed", r"$$s = a + b$$ Now $$s = s^2 + a + b$$"),
+    ("condition on a defined symbol", "assumed", r"$$s = a + b$$ Now $$s = s^2 + a + b$$"),
     ("no point", "unread", r"Let $x \in \mathbb{R}$. Assume $x^2 < 0$. Then $$x + 1 = x$$"),
     ("lapsed definition", "conditional", "Let $M = zz^T$.\n\n# Rules\n\n$$\\nabla_z z^TMz = (M + M^T)z$$"),
     (
@@ -97,6 +96,7 @@ PAGES = [
     ),
     ("unread clause", "unread", PAIR + r"Let $u$ be the vector that wins. Then " + PYTHAGORAS),
     ("unread description", "unread", r"Let $u, v \in \mathbb{R}^n$ be conjugate twins. Then " + PYTHAGORAS),
+    ("unread restriction", "unread", PAIR + r"For parallel vectors, $$(u^Tv)^2 = \|u\|^2\|v\|^2$$"),
     ("lost symbol", "unread", r"$$w^T(u - v) + w^Tw = w^Tu - w^Tv + w^Tw = 2 + w^Tw$$"),
     ("stacked samples", "unread", r"$$h(x) = e^{w^Tx}$$ $$g = \sum_{i=1}^m c^{(i)}h(x^{(i)}) = c^Th(x)$$"),
     (
@@ -104,6 +104,7 @@ PAGES = [
         "unread",
         r"$$w^Tx + b = 1$$ $$w^Tx + b + c^2 + z^2 = 0$$ $$(w^Tx + b)^3 = (w^Tx)^2 + 5b^2$$",
     ),
+    ("wrong result", "refuted", LOSS + r"The gradient is $$g = 2X^T(Xw + y)$$"),
     ("counterexample", "refuted", SQUARE + "Then " + GRADIENT),
 ]
 
@@ -127,7 +128,5 @@ def test_the_rule_decides_its_page(row, monkeypatch):
     at = max(k for k, step in enumerate(before) if step.decided_by == name)
     assert before[at].verdict == verdict
 
-    # Rules that share a name have their pages in the same order.
-    rule = [rule for rule in policy.RULES if rule.name == name][[x[0] for x in PAGES[:row]].count(name)]
-    monkeypatch.setattr(policy, "RULES", tuple(other for other in policy.RULES if other is not rule))
+    monkeypatch.setattr(policy, "RULES", tuple(rule for rule in policy.RULES if rule.name != name))
     assert unnamed(steps(name, page)[at:]) != unnamed(before[at:])

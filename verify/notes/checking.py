@@ -76,9 +76,12 @@ def read_expression(latex: str, context: str = "") -> tuple[t.Term, tuple[t.Prop
 
     `context` is Markdown that declares and defines things. Raises InputError if the expression is not understood.
     """
-    page = Page(read_text(f"{context}\n\nThen.\n\n$${latex}$$\n"), TIME_LIMIT, proving=False)
+    page = Page(read_text(f"{context}\n\nThe expression is\n\n$${latex}$$\n"), TIME_LIMIT, proving=False)
     page.scope.conventions.sigmoid = True
     page.check()
+    for known in page.scope.definitions.values():
+        for slot in [slot for slot, old in known.items() if old.premise and not old.premise.in_force]:
+            del known[slot]
     last = page.parts[-1]
     mentions = last.mentions if isinstance(last, Sentence) else []
     if len(mentions) != 1 or mentions[0].is_relation:

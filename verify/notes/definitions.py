@@ -12,6 +12,7 @@ from verify.notes.notation.atoms import (
     factors,
     integer,
     is_letter,
+    items,
     names,
     product,
     shown,
@@ -20,10 +21,10 @@ from verify.notes.notation.atoms import (
     walk,
 )
 from verify.notes.notation.letters import letters, usually
-from verify.notes.scope import Definition, Holds, Scope
+from verify.notes.scope import Definition, Holds, Problem, Scope
 from verify.notes.syntax import tree as s
 
-_OPTIMA = ("min", "max", "argmin", "argmax")
+_OPTIMA = ("min", "max", "inf", "sup", "argmin", "argmax")
 
 
 @dataclass(frozen=True)
@@ -160,3 +161,11 @@ def optimised(tree: s.Node) -> tuple[s.Big, s.Node] | None:
         return None
     terms: list[Any] = [*([("+", product(run))] if run else []), *rest]
     return head, terms[0][1] if len(terms) == 1 and terms[0][0] == "+" else s.Sum(tuple(terms))
+
+
+def problem_of(head: s.Big, objective: s.Node) -> Problem:
+    """With no constraints yet."""
+    under = (x.operands if isinstance(x, s.Relation) else (x,) for x in (items(head.under) if head.under else ()))
+    lone = (next((factors(x) for x in group if all(isinstance(y, Atom) for y in factors(x))), ()) for group in under)
+    unknowns = dict.fromkeys(atom for group in lone for atom in group if isinstance(atom, Atom))
+    return Problem(head.kind in ("max", "argmax", "sup"), tuple(unknowns), objective)

@@ -1,6 +1,7 @@
 """Walk a document sentence by sentence: outline each statement, judge each link, and record what it leaves."""
 
 import logging
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,24 +9,23 @@ from verify import terms as t
 from verify.findings import Progress, Step
 from verify.notes.definitions import head_of
 from verify.notes.inference.usage import Usage
-from verify.notes.judging import policy
+from verify.notes.judging.deciding import as_result, decided
 from verify.notes.judging.evidence import Evidence, Setting
 from verify.notes.judging.intent import intent_of
 from verify.notes.judging.outline import Link, Outline, Thread
 from verify.notes.judging.premises import described, equations, in_force
-from verify.notes.judging.reasons import Decision
-from verify.notes.limits import OutOfTime, within
 from verify.notes.notation.atoms import Atom, names
-from verify.notes.notation.derivatives import variables_of
+from verify.notes.notation.derivatives import has_derivative, variables_of
 from verify.notes.recording import problems, words
 from verify.notes.recording.verdicts import Recorder
 from verify.notes.recording.writer import Writer
 from verify.notes.scope import Has, Holds, Scope
 from verify.notes.sources.document import Document, Formula
 from verify.notes.syntax import tree as s
-from verify.notes.wording import notation, roles
+from verify.notes.wording import cues, notation, roles
 from verify.notes.wording.properties import said_of
-from verify.notes.wording.sentences import Command, Lost, Mention, Sentence, split
+from verify.notes.wording.results import CURVATURE, KERNEL
+from verify.notes.wording.sentences import SLOT, Command, Lost, Mention, Sentence, split
 
 _WORST_FIRST = ("refuted", "unread", "tested", "assumed", "conditional", "proved")
 
@@ -83,7 +83,7 @@ class Page:
         for mention in mentions:
             if mention.role not in ("follows", "goal"):
                 self._words(mention)
-        for mention in (*self._defined_after(sentence, after), *mentions):
+        for mention in (*self._defined_after(sentence, [] if following.heading else following.mentions), *mentions):
             later = [m for m in (*sentence.mentions, *after) if m.order > mention.order and not m.formula.display]
             self._statement(
                 mention, [m for m in later if m.role not in ("follows", "case") and mention.formula.display]
@@ -101,15 +101,7 @@ class Page:
             *(tree for m in sentence.mentions if m.is_relation for tree in m.trees[heads.get(m) is not None :])
         )
         used -= {head.atom.name for m, head in heads.items() if head and m in sentence.mentions}
-        giving = (
-            m
-            for m in after
-            if m in heads
-            and (
-                m.chain.signs[0].kind == ":="
-                or (m.chain.signs[0].kind == "=" and m.stated and m.lifetimes[1] == "page")
-            )
-        )
+        giving = (m for m in after if m in heads and m.chain.signs[0].kind in ("=", ":=") and _gives(m))
         new = {
             m: head for m in giving if (head := heads[m]) and not self.scope.knows(head.atom.name) and names(m.trees[1])
         }
@@ -125,6 +117,14 @@ class Page:
                     Link(condition, s.Sign("=", "", side.place), latex, mention, Thread(side.tree, side), "follows"), []
                 )
                 return
+        claimed = (
+            mention.kind == "S" and mention.role not in ("assume", "case", "waived") and not mention.stated
+        ) or mention.asserted
+        spoken = CURVATURE.match(f"{mention.tail}{SLOT * bool(mention.objects)}") or KERNEL.match(mention.tail)
+        if spoken and claimed and not cues.governs(mention.gap.replace("that", "")):
+            sign = s.Sign("=", "", side.place, spoken[1] if spoken.groups() else "kernel")
+            latex = rf"{side.latex} \text{{ is {'a ' * (sign.note == 'kernel')}{sign.note}}}"
+            self._link(Link(Has(side.tree, "symmetric"), sign, latex, mention, Thread(side.tree, side), "follows"), [])
         words.describe(self._writer, mention)
 
     def _statement(self, mention: Mention, later: list[Mention]) -> None:
@@ -139,6 +139,7 @@ class Page:
             self._link(link, later)
         if mention.kind == "R" and mention.role in ("", "follows", "goal"):
             self._writer.lifetimes.end("step")
+            self._writer.lifetimes.concluded = self.scope.sentence
 
     def _link(self, link: Link, later: list[Mention]) -> None:
         ahead = [
@@ -146,14 +147,11 @@ class Page:
             *(level for order, level in self._levels if order > link.mention.order),
         ]
         try:
-            evidence = Evidence(
-                link, intent_of(link, self.scope), self._setting, ahead, link.mention.formula is self._ignored
-            )
-            decision = self._decided(evidence)
-            if not evidence.ignored:
-                self._recorder.record(evidence, decision)
-            self._label(evidence)
-            step = decision.step
+            intent = intent_of(link, self.scope)
+            evidence = Evidence(link, intent, self._setting, ahead, link.mention.formula is self._ignored)
+            step = self._judged(evidence)
+            if step is None:
+                return
         except Exception as error:  # A fault of ours in one step must not cost the author the rest of the page.
             logging.getLogger(__name__).error("internal error in mlverify: %s", error, exc_info=error)
             self._writer.doubt(names(*link.condition.trees), "defined")
@@ -162,14 +160,25 @@ class Page:
         step = replace(step, line=place.line, cell=place.cell, source=place.source, latex=link.latex)
         self._steps[key] = min(step, self._steps.get(key, step), key=lambda x: _WORST_FIRST.index(x.verdict))
 
-    def _decided(self, evidence: Evidence) -> Decision:
-        try:
-            return within(self.time_limit, lambda: policy.decide(evidence))
-        except OutOfTime:
-            message = f"no decision within the time limit of {self.time_limit:g} s"
-        except RecursionError:
-            message = "with its definitions written out, the step is nested too deeply"
-        return Decision(Step(0, "unread", message, decided_by="past a limit"))
+    def _judged(self, e: Evidence) -> Step | None:
+        """A formula with no sign is a step only as a result, or if it cannot be read."""
+        tree = e.condition.trees[0]
+        mute = isinstance(e.condition, Has) and not isinstance(tree, s.Unreadable) and not e.mention.insists
+        decision = None if mute else decided(e, self.time_limit)
+        settled = decision is not None and decision.step.verdict == "proved"
+        result = None if settled or e.ignored or not self._setting.proving else as_result(e, decision, self.time_limit)
+        if decision is None:
+            return result[1].step if result else None
+        if result is not None:
+            e.intent = replace(e.intent, solves=e.intent.solves or result[0].solves)
+            decision = replace(decision, step=result[1].step)
+            if isinstance(result[0].condition, Holds) and has_derivative(result[0].condition.left):
+                thread = e.link.thread
+                thread.first, thread.variable = result[0].condition.left, variables_of(result[0].condition.left)[0]
+        if not e.ignored:
+            self._recorder.record(e, decision)
+        self._label(e)
+        return decision.step
 
     def _label(self, e: Evidence) -> None:
         if e.mention.statement.labels and not self._setting.proving:
@@ -180,3 +189,10 @@ class Page:
             )
             reading = e.trial(condition).read(in_force(self.scope, condition.trees)).reading
             self.labelled |= dict.fromkeys(e.mention.statement.labels, reading.claim) if reading else {}
+
+
+def _gives(mention: Mention) -> bool:
+    spoken = (
+        mention.lifetimes[1] == "page" if mention.stated else bool(re.search(r"\bdefined (?:as|by)\W*$", mention.gap))
+    )
+    return spoken or mention.chain.signs[0].kind == ":="

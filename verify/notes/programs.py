@@ -44,7 +44,7 @@ def read_program(path: str | PathLike[str]) -> t.Program:
     lines: dict[t.Term | t.Prop, int] = {objective: problem.place.line}
     lines |= {prop: known.place.line for prop, known in reading.premises.items() if known.place}
     assumptions = tuple(prop for prop in reading.premises if prop not in constraints)
-    return t.Program(variables, objective, constraints, assumptions, problem.maximises, lines)
+    return t.Program(variables, objective, constraints, assumptions, bool(problem.maximises), lines)
 
 
 def _is_variable(variable: t.Var, unknown: Atom) -> bool:

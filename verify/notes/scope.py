@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
-from verify.notes.notation.atoms import Atom, Key, integer, names
+from verify.notes.notation.atoms import Atom, Key, factors, integer, names
 from verify.notes.notation.conventions import Conventions
 from verify.notes.sources.document import Place
 from verify.notes.syntax import tree as s
@@ -123,6 +123,8 @@ class Premise:
     topics: frozenset[Topic] = frozenset()
     introduces: bool = False
     """Whether it came with its symbols, and was not supposed of them later."""
+    constrains: bool = False
+    """Whether it is a constraint of a problem."""
     example: bool = False
     """Whether it is a value, which the numeric steps of its section may use."""
     recent: bool = True
@@ -172,15 +174,23 @@ class Definition:
         return self.head.key, self.parameters is not None, tuple(map(integer, self.head.indices))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Problem:
-    """min or max, as the page writes it."""
+    """min or max, as the page writes it; or the definition of what may be an objective or a Lagrangian."""
 
-    maximises: bool
+    maximises: bool | None
     unknowns: tuple[Atom, ...]
     objective: s.Node
-    constraints: list[Premise]
-    place: Place
+    constraints: list[Premise] = field(default_factory=list)
+    place: Place = field(default_factory=lambda: Place(0))
+    sentence: int = 0
+    lagrangian: bool = False
+    dual: bool = False
+
+    @property
+    def name(self) -> str:
+        head = factors(self.objective)[0]
+        return head.name if isinstance(head, Atom) and len(factors(self.objective)) < 3 else ""
 
 
 class Scope:
@@ -215,9 +225,8 @@ class Scope:
         self.fixed: set[str] = set()
         self.variables: dict[str, Atom] = {}
         """The symbols in which something was differentiated or minimised, the latest last."""
-        self.objectives: list[Atom] = []
-        """The defined symbols that may be a cost or a Lagrangian, the likeliest first."""
-        self.problem: Problem | None = None
+        self.problems: list[Problem] = []
+        """The likeliest to be at hand first."""
         self.unknowns: set[str] = set()
         """The symbols in which an objective is minimised, or whose derivative is set to zero."""
         self.singled: set[str] = set()
@@ -240,6 +249,15 @@ class Scope:
         """The names in all relations so far."""
         self.doubts: dict[str, tuple[int, Doubt]] = {}
         """Symbols of which something was said that was not understood, with the section."""
+
+    @property
+    def problem(self) -> Problem | None:
+        """The latest that is posed with min or max."""
+        return next((problem for problem in self.problems if problem.maximises is not None), None)
+
+    @property
+    def objectives(self) -> list[Atom]:
+        return [x.objective for x in self.problems if x.maximises is None and isinstance(x.objective, Atom)]
 
     def declaration(self, atom: Atom) -> Declaration | None:
         return self.declarations[atom.name].get(atom.key)

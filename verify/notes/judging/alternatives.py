@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from verify.notes.definitions import unknown_name
 from verify.notes.judging.premises import Pools
-from verify.notes.notation.atoms import Atom, bracketed, integer, names, replaced, walk
+from verify.notes.notation.atoms import Atom, bracketed, factors, integer, names, parts, rebuilt, walk
 from verify.notes.notation.derivatives import has_derivative, operator_of, variables_of
 from verify.notes.scope import Condition, Definition, Holds, Joined, Premise, Scope
 from verify.notes.syntax import tree as s
@@ -75,12 +75,21 @@ def converse(condition: Condition, pools: Pools, _: Scope) -> Iterator[Alternati
 
 
 def _order(tree: s.Node) -> int:
-    return sum(len(operator.variables) for operator in map(operator_of, walk(tree)) if operator)
+    own = len(operator.variables) if (operator := operator_of(tree)) else 0
+    return own or sum(map(_order, parts(tree)))
 
 
 def _rewritten(condition: Condition, old: s.Node, new: s.Node) -> Condition:
     if isinstance(condition, Joined):
         return replace(condition, parts=tuple(_rewritten(part, old, new) for part in condition.parts))
     if isinstance(condition, Holds):
-        return Holds(condition.sign, *(replaced(tree, old, new) for tree in condition.trees))
+        return Holds(condition.sign, *(_replaced(tree, old, new) for tree in condition.trees))
     return condition
+
+
+def _replaced(tree: s.Node, old: s.Node, new: s.Node) -> s.Node:
+    """The ∇J of η∇J is no node of its own."""
+    run, wanted = factors(tree), factors(old)
+    if len(run) > len(wanted) > 1 and run[-len(wanted) :] == wanted:
+        return s.Product((*run[: -len(wanted)], new))
+    return new if tree == old else rebuilt(tree, lambda part: _replaced(part, old, new))

@@ -5,7 +5,6 @@ from itertools import pairwise
 from verify import terms as t
 from verify.notes.inference.readings import Reading
 from verify.notes.judging.forms import has, quantities
-from verify.notes.judging.outline import Thread
 from verify.notes.notation.atoms import call_at, factors, is_letter, letter_of, names, walk
 from verify.notes.scope import Condition, Doubt, Scope
 from verify.notes.syntax import tree as s
@@ -30,7 +29,7 @@ def doubted(reading: Reading, scope: Scope, kind: Doubt) -> set[str]:
     return set() if balanced else {name for name in found if scope.doubts[name][0] == scope.section}
 
 
-def particular(reading: Reading, thread: Thread) -> set[str]:
+def particular(reading: Reading, derives: bool) -> set[str]:
     """Functions that are not defined, and an undefined ŵ, w* or μ, which is some particular value.
 
     Unknown functions are harmless only as fixed data, such as the features φ(xₙ), with the same on both sides.
@@ -46,9 +45,7 @@ def particular(reading: Reading, thread: Thread) -> set[str]:
     )
     constrained = quantities(*(x for x, p in reading.premises.items() if p.is_equation and (p.in_force or p.solves)))
     marked = {n for n, *_ in reading.kinds if n.startswith((r"\hat", r"\bar", r"\tilde", r"\mu")) or "^" in n}
-    values = (
-        set() if thread.differentiates or has(t.Derivative, statement) else marked & quantities(statement) - constrained
-    )
+    values = set() if derives or has(t.Derivative, statement) else marked & quantities(statement) - constrained
     return found | {name for name, _ in left ^ right} | values
 
 

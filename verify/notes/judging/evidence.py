@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from verify import terms as t
 from verify.findings import Witness
-from verify.notes.definitions import is_circular, is_numeric, optimised
+from verify.notes.definitions import is_circular, is_numeric
 from verify.notes.inference import densities
 from verify.notes.inference.choices import SCALAR_AS_VECTOR
 from verify.notes.inference.readings import Reading
@@ -19,7 +19,7 @@ from verify.notes.judging.intent import Intent
 from verify.notes.judging.outline import Link
 from verify.notes.judging.premises import Pools, described, pools
 from verify.notes.judging.trial import Disagreement, Outcome, Trial, decided
-from verify.notes.notation.atoms import TOP, Atom, bracketed, free_indices, is_zero, names, walk
+from verify.notes.notation.atoms import TOP, Atom, free_indices, is_zero, names, walk
 from verify.notes.notation.letters import usually
 from verify.notes.repairs import Mend, Slip, find_repair
 from verify.notes.scope import Condition, Holds, Premise, Scope
@@ -51,11 +51,13 @@ class Evidence:
 
     def __post_init__(self) -> None:
         self.scope, self.mention, self.condition = self.page.scope, self.link.mention, self.intent.condition
-        self.sure = self.mention.formula.delimited and not self.mention.hedged
+        self.derives = self.link.thread.differentiates or self.intent.kind == "result"
+        self.hedged = self.mention.hedged and not (self.intent.loose and cues.LOOSELY.search(self.mention.lead))
+        self.sure = self.mention.formula.delimited and not self.hedged
         """Whether its ends are known, and its words mean it as it stands."""
 
     def trial(self, condition: Condition | None = None) -> Trial:
-        return Trial(condition or self.condition, self.scope, self.page.far)
+        return Trial(condition or self.condition, self.scope, self.page.far, self.intent.pose, self.intent.constraints)
 
     @cached_property
     def pools(self) -> Pools:
@@ -88,6 +90,20 @@ class Evidence:
             best = second if best is first and first.status == "false" and second.reading else best
         return best
 
+    def proof(self) -> Outcome | None:
+        """Where the words speak of matrices and none was read, a capital may be one."""
+        if self.outcome.status != "holds":
+            return None
+        scalars = all(not variable.shape for variable in t.free_variables(self.reading.stated))
+        guessed = sorted({key[0] for key in self.reading.kinds if Atom(key[0]).capital}) if scalars else []
+        spoken = cues.MATRICES.search(self.mention.lead)
+        return self.outcome.provided(*(f"${name}$ is a scalar" for name in guessed if spoken))
+
+    def is_promising(self) -> bool:
+        """Whether its best reading holds at a few points."""
+        reading = self.trial().read(self.pools.firm + self.pools.near).reading
+        return reading is not None and stands(reading.claim)
+
     def consulted(self) -> Outcome | None:
         """The outcome that the policy has looked at, if any."""
         return vars(self).get("outcome") or vars(self).get("read")
@@ -105,22 +121,16 @@ class Evidence:
         outcome = decided(reading, thorough=False)
         return outcome if outcome.status == "holds" and not outcome.provisos else None
 
-    def same_optimum(self) -> Outcome | None:
-        """Two problems are the same if their objectives are. A constant term moves no optimum."""
-        (first, left), (second, right) = filter(None, map(optimised, self.condition.trees))
-        opposite = {first.kind, second.kind} == {"argmin", "argmax"}
-        if first.under != second.under or (first.kind != second.kind and not opposite):
-            return None
-        right = s.Sum((("-", bracketed(right)),)) if opposite else right
-        slopes = (s.Product((s.Script(s.Mark("nabla"), first.under), bracketed(x))) for x in (left, right))
-        shifted = first.kind.startswith("arg") and isinstance(first.under, Atom)
-        return self.identity(Holds("=", left, right)) or (self.identity(Holds("=", *slopes)) if shifted else None)
-
     @cached_property
     def transposition(self) -> Mend | None:
         """The transpose that gives a proof of a step which makes no sense as it stands."""
         senseless = self.outcome.status in ("shapeless", "clash") or SCALAR_AS_VECTOR in self.outcome.provisos
-        if not senseless or not self.sure or not isinstance(self.condition, Holds):
+        if (
+            not senseless
+            or not self.sure
+            or not self.intent.sure
+            or not (self.intent.pose or isinstance(self.condition, Holds))
+        ):
             return None
         return slips.missing_transpose(self.trial(), self.pools.firm)
 
@@ -151,10 +161,13 @@ class Evidence:
         """Whether nothing that the page says, or leaves unsaid, can be a condition on the step."""
         alone = isinstance(self.reading.stated, t.Is) and len(forms.quantities(self.reading.stated)) == 1
         plain = self.mention.plain and self.link.role not in cues.SUPPOSING
-        return (self.reading.declared and plain) or (self.mention.insists and (self.reading.declared or alone))
+        plain = self.reading.declared and plain
+        return self.intent.kind == "result" or plain or (self.mention.insists and (self.reading.declared or alone))
 
     @cached_property
     def written_form(self) -> forms.Form:
+        if self.intent.kind == "result":
+            return forms.IDENTITY
         continues = self.link.position > 0 or self.intent.kind == "restatement"
         return forms.form_of(self.reading, self.link, self.scope, continues, self.closed)
 
@@ -181,7 +194,8 @@ class Evidence:
             t.Norm(x, "inf") if x.shape else t.Apply("abs", x)
             for x in (statement.left - statement.right, statement.right)
         )
-        return stands(t.Claim(t.Relation("<", gap, t.as_term(10) ** -max(digits) * (size + 1))))
+        spread = size + 1 if any("." in getattr(node, "digits", "") for node in walk(self.condition.trees[0])) else 1
+        return stands(t.Claim(t.Relation("<", gap, t.as_term(10) ** -max(digits) * spread)))
 
     @cached_property
     def repair(self) -> Mend | None:
@@ -211,12 +225,13 @@ class Evidence:
             return False  # An evaluation.
         if cues.RECALLS.search(lead) or (head.atom.indices and self.stray_index()):
             return not self.stray_index() and (self.repair is None or (function and self.slipped("scaled", "rescaled")))
-        if cues.VARIANT.search(lead) or role in cues.SUPPOSING or self.mention.supposed:
+        rewrites = cues.REWRITES.search(lead)
+        if cues.VARIANT.search(lead) or (role in cues.SUPPOSING and not rewrites) or self.mention.supposed:
             return True
         derived = role == "follows" and not cues.DEFINES.search(lead)
         family = len(head.parameters or ()) == 2 and usually(head.atom.name, "kernel")  # One kernel after another.
         botched = derived or self.slipped("negated", "sign", "number", "factor", "transpose", "index")
-        return not cues.REWRITES.search(lead) and (family or not botched)
+        return not rewrites and (family or not botched)
 
     def may_define(self) -> bool:
         head, body = self.intent.head, self.intent.body

@@ -1,5 +1,6 @@
 """What a link is meant as, from its form, its words and what the page has said so far."""
 
+from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,16 +8,17 @@ from verify.notes import definitions as forms
 from verify.notes.declarations import Declared, components, declared_by, index_ranges, membership
 from verify.notes.definitions import Head, unknown_name
 from verify.notes.inference.conditions import SIGNS
+from verify.notes.inference.readings import Reading
 from verify.notes.judging.outline import Link
 from verify.notes.notation.atoms import Atom, atoms, free_indices, integer, is_zero, letter_of, names, rebuilt
 from verify.notes.notation.derivatives import has_derivative
-from verify.notes.scope import Condition, Holds, Joined, Scope
+from verify.notes.scope import Condition, Holds, Joined, Premise, Scope
 from verify.notes.syntax import tree as s
-from verify.notes.wording.cues import QUOTES, SUPPOSING
+from verify.notes.wording.cues import QUOTES, REWRITES, SUPPOSING
 
 Kind = Literal[
     "range", "declaration", "notation", "description", "set", "update", "optimum", "definition", "value", "assumption",
-    "unchecked", "optima", "restatement", "claim",
+    "unchecked", "optima", "restatement", "claim", "result",
 ]  # fmt: skip
 """A restatement is a claim about a defined symbol, or else its new definition. A claim may turn out a condition."""
 
@@ -33,6 +35,15 @@ class Intent:
     body: s.Node | None = None
     declared: Declared | None = None
     solves: str | None = None
+    pose: Callable[[Reading], Reading] | None = None
+    """For a result: makes the claim from the terms that were read."""
+    constraints: tuple[Premise, ...] = ()
+    free: frozenset[str] = frozenset()
+    """The unknowns, of which a result may suppose nothing."""
+    loose: bool = False
+    """Whether it allows for dropped constants, so that words on those are no hedge."""
+    sure: bool = True
+    """Whether the words leave no doubt of what it is, so that it may be refuted."""
 
 
 def intent_of(link: Link, scope: Scope) -> Intent:
@@ -79,7 +90,7 @@ def _of_equation(link: Link, holds: Holds, head: Head | None, scope: Scope) -> I
         if optimum[0].kind in ("min", "max") and names(*head.parameters or ()) & names(optimum[0]):
             return _of_symbol(link, Holds("=", left, optimum[1]), head, scope)  # J(w) = min_w …, loosely.
         return Intent("optimum", holds, head)
-    if optimum and forms.optimised(left):
+    if forms.optimised(left):
         return Intent("optima", holds)
     late = head and head.parameters and not forms.is_defined(head, scope) and not link.thread.differentiates
     if head and (opening or (late and atoms(right))):
@@ -108,7 +119,7 @@ def _of_symbol(link: Link, holds: Holds, head: Head, scope: Scope) -> Intent | N
             p.in_force and p.is_equation and not p.example for p in scope.about([atom.name])
         )
         return None if bound else Intent("value", holds, head)
-    if defined and (role != "assume" or circular):
+    if defined and (role != "assume" or circular or (not link.stated and REWRITES.search(link.mention.lead))):
         return Intent("restatement", holds, head, right)
     if defined or head.parameters is not None:
         return Intent("definition", holds, head, right)
@@ -157,7 +168,7 @@ def _of_relation(link: Link, holds: Holds, scope: Scope) -> Intent:
     ):
         return Intent("assumption", holds)
     solved = {p.solves for p in scope.premises if p.solves and p.recent} - names(*holds.trees)
-    return Intent("claim", Holds(holds.sign, *(_undecorated(tree, solved, scope) for tree in holds.trees)))
+    return Intent("claim", Holds(holds.sign, *(undecorated(tree, solved, scope) for tree in holds.trees)))
 
 
 def _of_arrow(link: Link, arrow: Joined, scope: Scope) -> Intent:
@@ -166,7 +177,7 @@ def _of_arrow(link: Link, arrow: Joined, scope: Scope) -> Intent:
     if not isinstance(after, Holds):
         return Intent("claim", arrow, solves=solves)
     known = names(*scope.unfolded(before.trees))
-    judged = Holds(after.sign, *(_undecorated(tree, known, scope) for tree in after.trees))
+    judged = Holds(after.sign, *(undecorated(tree, known, scope) for tree in after.trees))
     head = forms.head_of(after.left, scope) if after.sign == "=" else None
     head = head if head and head.parameters is None and not forms.is_defined(head, scope) else None
     solves = unknown_name(judged.left) if head and isinstance(judged.left, Atom) else solves
@@ -174,10 +185,10 @@ def _of_arrow(link: Link, arrow: Joined, scope: Scope) -> Intent:
     return Intent("claim", replace(arrow, parts=(before, judged)), named, after.right, solves=solves)
 
 
-def _undecorated(tree: s.Node, known: set[str], scope: Scope) -> s.Node:
+def undecorated(tree: s.Node, known: Set[str], scope: Scope) -> s.Node:
     """The solution ŵ or w* of an equation in w is that w."""
     if not isinstance(tree, Atom):
-        return rebuilt(tree, lambda part: _undecorated(part, known, scope))
+        return rebuilt(tree, lambda part: undecorated(part, known, scope))
     letter = letter_of(tree.name)
     marked = tree.name.startswith(r"\hat") or tree.name[len(letter) :].startswith(("^*", "_{", r"^{\mathrm"))
     new = tree.name not in known and not scope.definition(tree)

@@ -83,9 +83,7 @@ class Outline:
             yield from self._opening(first, mention)
         elif not mention.is_relation and display:
             self._thread = Thread(side.tree, side)
-            if isinstance(side.tree, s.Unreadable):
-                sign = s.Sign("=", "", side.place)
-                yield Link(Has(side.tree, ()), sign, side.latex, mention, self._thread, mention.role)
+            yield Link(Has(side.tree, ()), s.Sign("=", "", side.place), side.latex, mention, self._thread, mention.role)
         elif mention.is_relation and not isinstance(side.tree, s.Missing):
             self._before = None
         for arrow, chain in zip(mention.statement.arrows, mention.statement.chains[1:], strict=True):

@@ -9,6 +9,7 @@ from verify.notes.judging import alternatives, doubts, reasons
 from verify.notes.judging.evidence import Evidence
 from verify.notes.judging.forms import quantities
 from verify.notes.judging.reasons import Decision, Effect
+from verify.notes.judging.results.posing import Posed
 from verify.notes.notation.atoms import is_zero
 from verify.notes.repairs import Slip
 from verify.notes.scope import Doubt
@@ -34,7 +35,7 @@ _SIGN_OR_NUMBER: tuple[Slip, ...] = ("negated", "scaled", "sign", "number")
 
 def _clash(e: Evidence) -> str:
     outcome = e.read if e.intent.kind in _GIVEN else e.outcome
-    return outcome.reason if e.sure and outcome.status == "clash" else ""
+    return outcome.reason if e.sure and e.intent.sure and outcome.status == "clash" else ""
 
 
 def _sets_to_zero(e: Evidence) -> bool:
@@ -91,7 +92,6 @@ RULES = (
     Rule("unreadable given", "unread", lambda e: e.intent.kind in _GIVEN and e.read.reason),
     Rule("given", "given", lambda e: e.intent.kind in _GIVEN and e.intent.kind),
     Rule("read only", "unread", lambda e: not e.page.proving),
-    Rule("same optimum", "holds", lambda e: e.intent.kind == "optima" and e.same_optimum()),
     Rule("other optimum", "unread", lambda e: e.intent.kind == "optima"),
     # Claims that cannot be read.
     Rule("missing transpose", "refuted", lambda e: e.transposition),
@@ -102,7 +102,7 @@ RULES = (
     # Claims that hold.
     Rule("undefined", "refuted", lambda e: (e.outcome.provisos or not e.outcome.stands) and e.undefined()),
     Rule("denied condition", "unread", Evidence.denied_condition),
-    Rule("proof", "holds", lambda e: e.outcome.status == "holds" and e.outcome),
+    Rule("proof", "holds", Evidence.proof),
     # Claims that turn out to be something else.
     Rule("set to zero", "given", _has_form("stationarity"), "stationarity"),
     Rule("rounded", "tested", Evidence.is_rounded),
@@ -113,7 +113,7 @@ RULES = (
     Rule("usual condition", "holds", Evidence.usual),
     Rule("no counterexample", "holds", lambda e: e.outcome.stands and e.outcome),
     Rule("redefinition", "given", lambda e: e.may_define() and e.is_redefinition(), "definition"),
-    Rule("condition", "given", Evidence.is_redefinition, "condition"),
+    Rule("condition on a defined symbol", "given", Evidence.is_redefinition, "condition"),
     Rule("no point", "unread", lambda e: e.outcome.status == "open"),
     # From here on the claim is false as it was read.
     Rule("lapsed definition", "holds", lambda e: e.otherwise(alternatives.freed)),
@@ -121,12 +121,12 @@ RULES = (
     Rule("gained symbol", "unread", _gained),
     Rule("symbol lost by an arrow", "unread", lambda e: e.form.kind == "loses" and e.form.names),
     Rule("no delimiters", "unread", lambda e: not e.mention.formula.delimited),
-    Rule("hedged", "unread", lambda e: e.mention.hedged or e.link.role == "waived"),
+    Rule("hedged", "unread", lambda e: e.hedged or e.link.role == "waived"),
     Rule("doubtful reading", "unread", lambda e: next(iter(e.reading.doubts), None)),
     Rule("unstated dependence", "unread", lambda e: not e.reading.declared and set(e.reading.unrelated[:1])),
     Rule("unread definition", "unread", _doubted("defined")),
     Rule("unread relation", "unread", _doubted("related")),
-    Rule("particular value", "unread", _unless_miscopied(lambda e: doubts.particular(e.reading, e.link.thread))),
+    Rule("particular value", "unread", _unless_miscopied(lambda e: doubts.particular(e.reading, e.derives))),
     Rule("symmetric variable", "unread", lambda e: doubts.holds_for_mirrored_entries(e.reading)),
     Rule("one sample", "unread", lambda e: e.stray_index() and ONE_SAMPLE.search(f"{e.mention.lead} {e.mention.tail}")),
     Rule("both sides zero", "holds", Evidence.both_zero),
@@ -137,9 +137,11 @@ RULES = (
     Rule("reused letter", "unread", _unless_miscopied(lambda e: any(p.source == "lapsed" for p in e.reading.cited))),
     Rule("unread clause", "unread", _unless_miscopied(_doubted("qualified"))),
     Rule("unread description", "unread", _unless_slipped(_doubted("described"))),
+    Rule("unread restriction", "unread", _unless_slipped(lambda e: e.intent.kind != "result" and e.mention.setting)),
     Rule("lost symbol", "unread", _unless_closed(lambda e: doubts.lost(e.reading, e.scope.moving))),
     Rule("stacked samples", "unread", _unless_closed(lambda e: doubts.stacked(e.reading, e.condition, e.scope))),
     Rule("premises set aside", "unread", _unless_closed(lambda e: e.outcome.partial)),
+    Rule("wrong result", "refuted", lambda e: isinstance(e.reading, Posed) and e.reading.wrong),
     Rule("counterexample", "refuted", _failure),
 )
 
@@ -155,8 +157,9 @@ def decide(e: Evidence) -> Decision:
         step = Step(0, "unread", reasons.unsupported("definition" in (rule.effect, e.intent.kind)))
     else:
         step = Step(0, "assumed", reasons.message(rule.name, found))
-    if rule is RULES[-1]:
-        step = replace(step, counterexample=e.witness(), repair=e.repair)
+    if rule.ruling == "refuted" and outcome is not None and outcome.status == "false":
+        derived = outcome.reading.right() if isinstance(outcome.reading, Posed) else None
+        step = replace(step, counterexample=e.witness(), repair=derived or e.repair)
         step = reasons.with_premises(step, (premise for premise in e.outcome.premises if premise.solves))
     elif rule.ruling == "refuted" and outcome is not None and e.intent.kind not in _GIVEN:
         step = replace(step, repair=e.transposition)

@@ -91,7 +91,7 @@ def pools(link: Link, intent: Intent, scope: Scope, later: Sequence[Premise]) ->
     far += [p for p in ahead if scope.mentioned(p.condition.trees) - {"I"} <= present and not p.names & moving]
     refuted, denied = ([p for p in usable if p.source == kind and p.names & present] for kind in ("refuted", "denied"))
     firm = [p for p in relevant(scope, trees, [p for p in usable if p in firm or p in near]) if p in firm]
-    distinct = {p.condition: p for p in reversed(far) if p.condition != condition}
+    distinct = {p.condition: p for p in reversed(far) if p.condition != condition and intent.kind != "result"}
     return Pools(firm, near, [*reversed(distinct.values())][:_MOST_FAR], refuted[:_MOST_FAR], denied[:_MOST_FAR])
 
 
@@ -100,6 +100,8 @@ def _usable(premise: Premise, link: Link, intent: Intent, scope: Scope) -> Premi
     condition, variable = intent.condition, link.thread.variable
     if premise.source in ("refuted", "denied"):
         return premise
+    if intent.kind == "result" and (premise.names & intent.free or premise.solves or premise.constrains):
+        return None
     at_issue = premise.condition in link.argued or (premise.solves and premise.solves == intent.solves)
     if isinstance(condition, Joined) and premise.source != "stated" and at_issue:
         return None  # An arrow must find its solution itself.

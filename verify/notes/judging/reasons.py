@@ -36,14 +36,15 @@ _MESSAGES = {
     "ignored": "the page asks that this formula be left unchecked",
     "unchecked sign": "steps with ${}$ are not checked",
     "read only": "it was read, and not judged",
-    "other optimum": "the two objectives are not shown to be equal",
+    "other optimum": "a step that starts from an optimum is checked only against its problem",
     "missing transpose": "the shapes do not fit, under any sensible reading",
     **dict.fromkeys(("given with clashing shapes", "clashing shapes"), "the shapes do not fit: {}"),
     **dict.fromkeys(("unread derivative set to zero", "set to zero"), "set to zero"),
     "undefined": "it has a value only if {}, and the page says otherwise",
     "denied condition": "it needs that {}, which the page does not assume",
     "rounded": "it holds to the digits that are written",
-    "condition": "not an identity, so taken as a condition",
+    **dict.fromkeys(("condition", "condition on a defined symbol"), "not an identity, so taken as a condition"),
+    "unread restriction": 'it may hold only "{}", which was not understood',
     "redefinition": "differs from the definition before, so taken as a new one",
     "no point": "no point was found that meets the assumptions and leaves both sides defined",
     "gained symbol": "the page does not say how {} relates to the other side",
@@ -64,7 +65,7 @@ _MESSAGES = {
     "stacked samples": "the page does not say how the samples are stacked into {}",
     "premises set aside": "no point was found that meets all the conditions",
 }
-_SOURCES = {"refuted": "refuted on", "lapsed": "no longer in force; from", "usual": "hinted at on"}
+_SOURCES = {"refuted": "not true; see", "lapsed": "no longer in force; from", "usual": "hinted at on"}
 
 
 def message(rule: str, found: object) -> str:
@@ -90,7 +91,8 @@ def held(outcome: Outcome) -> findings.Step:
     unsure = (premise for premise in outcome.premises if not premise.in_force)
     conditions = tuple(dict.fromkeys((*map(_as_condition, unsure), *outcome.provisos)))
     if outcome.theorem is None:
-        step = findings.Step(0, "tested", f"no proof found, and no counterexample at {outcome.tested} points")
+        under = f", provided that {' and '.join(conditions)}" if conditions else ""
+        step = findings.Step(0, "tested", f"no proof found, and no counterexample at {outcome.tested} points{under}")
     else:
         step = findings.Step(0, "conditional", "true provided that " + " and ".join(conditions))
         step = step if conditions else findings.Step(0, "proved", "true for all sizes and values")

@@ -23,7 +23,7 @@ from verify.notes.notation.atoms import (
 from verify.notes.notation.letters import usually
 from verify.notes.notation.operators import has_moment
 from verify.notes.repairs import Mend
-from verify.notes.scope import Holds, Premise, Scope
+from verify.notes.scope import Condition, Holds, Joined, Premise, Scope
 from verify.notes.syntax import tree as s
 from verify.refuter import stands
 
@@ -65,17 +65,25 @@ def unbound_index(holds: Holds, scope: Scope, kinds: dict[Key, str]) -> str | No
 
 def missing_transpose(trial: Trial, premises: list[Premise]) -> Mend | None:
     """One transpose more or less, or moved to the next factor, that makes the step provable."""
-    holds = trial.condition
-    assert isinstance(holds, Holds)
-    if has_moment(*holds.trees):
+    condition = trial.condition
+    if has_moment(*condition.trees):
         return None  # A covariance is the same for a row and a column.
-    guesses = [(words, replace(holds, right=tree), tree) for words, tree in _edits(holds.right)]
-    guesses += [(words, replace(holds, left=tree), tree) for words, tree in _edits(holds.left)]
-    for words, guess, tree in islice(guesses, _MOST_GUESSES):
-        reading = replace(trial, condition=guess).read(premises).reading
+    sides = (tree for tree in reversed(condition.trees) if not (trial.pose and isinstance(tree, Atom)))
+    for words, tree, new in islice(((words, x, new) for x in sides for words, new in _edits(x)), _MOST_GUESSES):
+        reading = replace(trial, condition=_with_side(condition, tree, new)).read(premises).reading
         if reading and not reading.liberties and stands(reading.claim) and decided(reading, False).status == "holds":
-            return Mend(words, shown(tree).strip("$"), "transpose")
+            return Mend(words, shown(new).strip("$"), "transpose")
     return None
+
+
+def _with_side(condition: Condition, old: s.Node, new: s.Node) -> Condition:
+    if isinstance(condition, Joined):
+        return replace(condition, parts=tuple(_with_side(part, old, new) for part in condition.parts))
+    return (
+        Holds(condition.sign, *(new if x is old else x for x in condition.trees))
+        if isinstance(condition, Holds)
+        else condition
+    )
 
 
 def _toggled(node: s.Node) -> s.Node:

@@ -1,6 +1,7 @@
 """Put a condition to the prover and the refuter, under each sensible reading and with as few premises as it needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -20,7 +21,7 @@ from verify.terms.latex import latex, words
 
 Given = tuple[t.Prop, ...]
 
-_MOST_READINGS = 10
+_MOST_READINGS, _MOST_POSED = 10, 3
 _NATURAL = 1.0
 """A proof under a reading that costs more than this names the reading as its condition."""
 
@@ -84,7 +85,9 @@ def decided(reading: Reading, thorough: bool = True) -> Outcome:
             return Outcome("false", reading, pool)
     firm = tuple(prop for prop in pool if reading.premises[prop].in_force)
     if proof := _proved(reading, pool, pool, WORK if firm == pool else QUICK_WORK):
-        return proof
+        assert proof.theorem is not None
+        idle = set(proof.theorem.claim.assumptions) - set(proof.theorem.used)
+        return replace(proof, given=tuple(prop for prop in proof.given if prop not in idle))
     latest = [prop for prop in pool if prop not in firm and reading.premises[prop].is_equation]
     for given in dict.fromkeys((*latest[:count], *firm) for count in (3, 1, 0) if firm != pool):
         if _spot_check(reading.under(given)).counterexample is not None:
@@ -93,11 +96,16 @@ def decided(reading: Reading, thorough: bool = True) -> Outcome:
 
 
 def _candidates(reading: Reading) -> Iterator[Given]:
-    """No premise, and all. If no point meets them all, fewer; but never without the case that is at hand."""
+    """No premise, those on the step's own symbols, and all. If no point meets them all, the case and one more."""
     pool = tuple(reading.premises)
     equations = tuple(prop for prop, premise in reading.premises.items() if premise.is_equation or premise.in_force)
     case = [prop for prop, premise in reading.premises.items() if premise.in_force and premise.lifetime != "page"]
-    yield from dict.fromkeys(((), pool, equations, *(tuple(p for p in pool if p == one or p in case) for one in pool)))
+    own = set(t.free_variables(reading.stated))
+    close = tuple(p for p in pool if reading.premises[p].in_force and own.issuperset(t.free_variables(p)))
+    close = close if len(pool) - len(close) > 2 else ()
+    yield from dict.fromkeys(
+        ((), close, pool, equations, *(tuple(p for p in pool if p == one or p in case) for one in pool))
+    )
 
 
 def _needed(reading: Reading, given: Given) -> Given:
@@ -148,7 +156,9 @@ def _with_defining(reading: Reading, needed: Given, spare: list[t.Prop], theorem
             (found := prove(goal, work=CONDITION_WORK)) and set(found.conditions) <= {*shown, *theorem.conditions}
         ):
             kept = tuple(other for other in kept if other != prop)
-    return kept
+    used = [prop for prop in spare if prop not in kept and prop in theorem.used]
+    again = prove(reading.under(kept)) if used else theorem
+    return kept if again and set(again.conditions) <= set(theorem.conditions) else (*kept, *used)
 
 
 def _searched(reading: Reading, given: Given, tested: int, thorough: bool) -> Outcome:
@@ -167,6 +177,9 @@ class Trial:
     condition: Condition
     scope: Scope
     far: Usage
+    pose: Callable[[Reading], Reading] | None = None
+    """Makes another claim from each reading. It raises Clash for one that does not suit it."""
+    constraints: tuple[Premise, ...] = ()
 
     def read(self, premises: Sequence[Premise] = (), relaxed: bool = False) -> Outcome:
         """The best reading, with no proving."""
@@ -191,20 +204,26 @@ class Trial:
         """The defined symbols that can be treated as arbitrary: those that hide no variable of a derivative."""
         trees = self.condition.trees
         variables = {atom.name for tree in trees for atom in variables_of(tree)}
-        if any(map(has_derivative, trees)) and not variables:
+        if self.pose or (any(map(has_derivative, trees)) and not variables):
             return frozenset()
         defined = {name: self.scope.definitions[name].values() for name in names(*trees)}
         hidden = {name: names(*self.scope.unfolded(d.body for d in found)) for name, found in defined.items() if found}
         return frozenset(name for name, inside in hidden.items() if not inside & variables)
+
+    def _readings(self, premises: Sequence[Premise], closed: frozenset[str], relaxed: bool) -> Iterator[Reading]:
+        found = readings(self.condition, self.scope, self.far, [*self.constraints, *premises], closed, relaxed)
+        if self.pose is None:
+            yield from islice(found, _MOST_READINGS)
+        for reading in islice(found, _MOST_POSED) if self.pose else ():
+            with suppress(Clash, t.ShapeError):
+                yield self.pose(reading) if self.pose else reading
 
     def _under(
         self, premises: Sequence[Premise], closed: frozenset[str], relaxed: bool, judged: bool = True
     ) -> Outcome:
         best: Outcome | None = None
         try:
-            for reading in islice(
-                readings(self.condition, self.scope, self.far, premises, closed, relaxed), _MOST_READINGS
-            ):
+            for reading in self._readings(premises, closed, relaxed):
                 if not judged:
                     return Outcome("open", reading, tuple(reading.premises))
                 if best is not None and reading.unrelated and not reading.declared:

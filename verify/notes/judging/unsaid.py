@@ -17,6 +17,8 @@ from verify.refuter import stands
 from verify.terms.latex import words
 
 _MOST_OFFERS = 40
+_FEW = 3
+"""An offer that leaves no more points than this holds only where all is degenerate."""
 _SIGNS, _BITS = (Fraction(-1), Fraction(1)), (Fraction(0), Fraction(1))
 _ONE, _ZERO, _I, _K = t.as_term(1), t.as_term(0), t.Var("i", kind="index"), t.Var("k", kind="index")
 
@@ -34,7 +36,11 @@ def first_that_holds(
         premises = {t.substitute(p, sizes): known for p, known in (more | false.reading.premises).items()}
         kept = {p: known for p, known in premises.items() if p in false.given or p in more or sizes}
         reading = replace(false.reading, stated=t.substitute(false.reading.stated, sizes), premises=kept)
-        if stands(reading.claim) and (outcome := decided(reading)).stands:
+        if (
+            stands(reading.claim)
+            and (outcome := decided(reading)).stands
+            and (outcome.theorem or outcome.tested > _FEW)
+        ):
             return outcome.provided(*map(words, equal))
     return None
 

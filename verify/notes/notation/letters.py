@@ -5,7 +5,8 @@ from typing import Literal
 from verify.notes.notation.atoms import letter_of
 
 Meaning = Literal[
-    "basis", "count", "design", "feature", "feature map", "function", "kernel", "label", "noise", "objective",
+    "basis", "count", "design", "feature", "feature map", "function", "kernel", "label", "lagrangian", "multiplier",
+    "noise", "objective",
     "orthonormal", "positive", "probabilities", "projection", "scalar", "scale", "symmetric", "unit", "unknown",
     "variable",
 ]  # fmt: skip
@@ -19,6 +20,8 @@ _USUAL: dict[Meaning, str] = {
     "function": r"f g h F G J L E \ell \sigma \phi \varphi \psi",
     "kernel": r"k K \kappa \mathcal{K}",
     "label": "y Y t",
+    "lagrangian": r"L \mathcal{L} \mathfrak{L} \Lambda",
+    "multiplier": r"\alpha \lambda \mu \nu \eta \beta \gamma a r",
     "noise": r"\epsilon \varepsilon e u r",
     "objective": r"J L E \mathcal{L} \mathcal{J} \ell \mathrm{RSS} \mathrm{SSE}",
     "orthonormal": "U V Q P R O W",

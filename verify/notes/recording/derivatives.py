@@ -28,6 +28,8 @@ class Derivatives:
         for tree in mention.trees:
             for variable in variables_of(tree):
                 scope.variables.pop(variable.name, None)
+                if scope.definition(variable, called=True):  # No function is a variable: the letter is used again.
+                    self.w.undefine(variable)
                 scope.variables[variable.name] = variable
             for node in walk(tree) if not is_zero(mention.trees[-1]) else ():
                 match operator_of(node):  # ∂K/∂θ makes K a function of θ.
@@ -81,6 +83,11 @@ class Derivatives:
             match objective.parameters:
                 case (Atom() as x,) if len(objectives) == 1 or (letter_of(x.name), *x.key[2:]) in present:
                     variables = variables or [x]
+                case (_, *_) as several if not any(
+                    x.lagrangian and x.objective == objective.head for x in scope.problems
+                ):
+                    listed = [x for x in several if isinstance(x, Atom) and (letter_of(x.name), *x.key[2:]) in present]
+                    variables = variables or (listed if len(listed) == len(several) > 1 else [])
             if variables and inside & {name for name, *_ in present}:
                 return [(x, s.Product((s.Script(s.Mark("partial"), x), objective.head))) for x in variables]
         return []

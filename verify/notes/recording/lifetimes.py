@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from verify.notes.notation.atoms import atoms, integer, is_zero, names
-from verify.notes.scope import Declaration, Has, Holds, Lifetime, Premise, Scope, Source, Trait
+from verify.notes.scope import Condition, Declaration, Has, Holds, Lifetime, Premise, Scope, Source, Trait
 from verify.notes.syntax import tree as s
 from verify.notes.wording.hints import Withdrawal
+from verify.notes.wording.properties import of_matrix
 
 _MOST_OUT_OF_FORCE = 200
 _STALE = -1
@@ -18,6 +19,16 @@ class Lifetimes:
         self.scope = scope
         self.local: list[Declaration] = []
         """The declarations that belong to the present argument."""
+        self.item: int | None = None
+        """The first sentence of the list item at hand."""
+        self.concluded = 0
+        """The last sentence that drew a consequence."""
+
+    def next_item(self, opens: bool) -> None:
+        """An item that supposes something and draws a consequence is a case of its own."""
+        start, self.item = self.item, self.scope.sentence if opens else None
+        if start is not None and self.concluded >= start:
+            self.lapse(lambda p: p.source == "stated" and p.sentence >= start and not p.introduces)
 
     def end(self, *lifetimes: Lifetime) -> None:
         scope = self.scope
@@ -42,6 +53,13 @@ class Lifetimes:
         """The symbols take a new meaning or value, so what earlier sentences said of them is no longer in force."""
         for name in changed:
             self.lapse(lambda p, name=name: name in p.names and p.sentence < self.scope.sentence and not keep(p))  # type: ignore[misc]
+
+    def keep_bounds(self, constants: set[str]) -> None:
+        """In "for λ > 0, the cost is J(w) = …", the bound belongs to the definition."""
+        for p in self.scope.premises:
+            beside = p.sentence == self.scope.sentence and p.introduces and p.lifetime == "argument"
+            if beside and p.names <= constants and not p.is_equation:
+                p.lifetime = "section"
 
     def move_on(self) -> None:
         """The page turns to something new, so that what it was solving is no longer at hand."""
@@ -76,6 +94,7 @@ class Lifetimes:
             self.lapse(lambda p: is_passing(p) or (is_special(p) and (not named or p.names & named)))
         self.lapse(lambda p: p.topics & words.denied and (not named or p.names & named), "denied")
         if words.assumption and not words.denied:
+            self.lapse(lambda p: words.drops and p.sentence == latest and not p.introduces and not named, "denied")
             self.lapse(lambda p: p.names & named if named else p.sentence == latest or is_special(p))
         self.lapse(lambda p: p.names & words.freed and is_special(p) and p.solves in (None, *words.freed))
 
@@ -96,6 +115,8 @@ def _supersedes(new: Premise, old: Premise) -> bool:
         return (
             laws and rival and mine.subject == theirs.subject and new.sentence != old.sentence and bool(mine.parameters)
         )
+    if new.sentence != old.sentence and (_excludes(mine, theirs) or _excludes(theirs, mine)):
+        return True
     if isinstance(mine, Has) and isinstance(theirs, Has):
         return mine.subject == theirs.subject and isinstance(mine.quality, tuple) and isinstance(theirs.quality, tuple)
     if not isinstance(mine, Holds) or not isinstance(theirs, Holds):
@@ -114,6 +135,18 @@ def _supersedes(new: Premise, old: Premise) -> bool:
         and not old.solves
         and before <= after
         and len(after - before) <= 1 < len(before)
+    )
+
+
+def _excludes(one: Condition, other: Condition) -> bool:
+    """Whether a matrix with the one quality cannot well meet the other condition."""
+    if not isinstance(one, Has) or not isinstance(one.quality, str):
+        return False
+    definite, invertible = "definite" in one.quality, one.quality in ("definite", "invertible")
+    opposites = {"skew-symmetric", "asymmetric"} if definite or one.quality == "symmetric" else set()
+    opposites |= {"negative definite", "negative semidefinite"} if definite else set()
+    return other in of_matrix(
+        one.subject, dict.fromkeys(opposites | ({"singular"} if invertible else set()), ()), (None, None)
     )
 
 

@@ -15,10 +15,12 @@ from verify.notes.notation.atoms import Atom, Run, atoms, names, unbracketed, wa
 from verify.notes.notation.letters import usually
 from verify.notes.recording.derivatives import Derivatives
 from verify.notes.recording.writer import Writer
-from verify.notes.scope import Declaration, Definition, Holds, Joined, Premise, Source, Trait
+from verify.notes.scope import Declaration, Definition, Holds, Joined, Premise, Problem, Source, Trait
 from verify.notes.syntax import tree as s
 from verify.notes.wording import cues, traits
 from verify.notes.wording.properties import of_matrix
+from verify.notes.wording.results import LAGRANGIAN
+from verify.notes.wording.sentences import Mention
 from verify.refuter import stands
 
 
@@ -30,7 +32,7 @@ class Recorder:
         kind, thread, outcome, verdict = e.intent.kind, e.link.thread, decision.outcome, decision.step.verdict
         if kind == "definition" or decision.effect == "definition":
             self._definition(e, decision)
-        elif kind in ("claim", "restatement", "optima") or verdict == "refuted":
+        elif kind in ("claim", "restatement", "optima") or (verdict == "refuted" and kind != "update"):
             self._claim(e, decision)
         elif kind in ("assumption", "value"):
             self._given(e)
@@ -138,10 +140,11 @@ class Recorder:
         definition = replace(head.defined_as(body, link.role in ("assume", "given")), place=link.sign.place)
         if head.parameters is not None:
             w.lifetimes.move_on()
+            w.lifetimes.keep_bounds(names(body) - names(*head.parameters))
         w.define(replace(definition, premise=self._more_than_notation(e, definition, decision), passing=passing))
         link.thread.defines = head
+        self._note_objective(definition, e.read.reading, e.mention)
         if e.read.reading is not None:
-            self._note_objective(definition, e.read.reading, e.mention.lead)
             return
         link.thread.waiting = head
         if decision.effect != "mistake" or not any(isinstance(node, Run) for node in walk(*scope.unfolded([body]))):
@@ -157,21 +160,28 @@ class Recorder:
         exposed = not link.stated and (inline or (self.scope.knows(name) and link.role != "assume"))
         doubtful = claimed or link.role in ("goal", "waived") or (exposed and cues.governs(e.mention.lead))
         brief = link.stated and e.mention.lifetimes[known] != "page"
-        if not (doubtful or brief or sentence.block == "example" or (sentence.local and self.scope.knows(name))):
+        ties = link.stated and known and definition.parameters is None and self.scope.declaration(definition.head)
+        if not (
+            doubtful or brief or ties or sentence.block == "example" or (sentence.local and self.scope.knows(name))
+        ):
             return None
         premise = self.w.premise(Holds("=", definition.head, definition.body), e.mention, not doubtful)
         premise.text, premise.names = f"${link.latex}$", frozenset()
         return premise
 
-    def _note_objective(self, definition: Definition, reading: Reading, lead: str) -> None:
+    def _note_objective(self, definition: Definition, reading: Reading | None, mention: Mention) -> None:
         scope, head, parameters = self.scope, definition.head, definition.parameters or ()
-        if head.indices or any(getattr(side, "shape", ()) for side in t.children(reading.stated)):
+        if head.indices or (reading and any(getattr(side, "shape", ()) for side in t.children(reading.stated))):
             return
         latest = scope.definition(scope.objectives[0]) if scope.objectives else None
-        helper, called = latest is not None and head.name in names(latest.body), cues.OBJECTIVE.search(lead)
+        helper, called = latest is not None and head.name in names(latest.body), cues.OBJECTIVE.search(mention.lead)
         likely = (parameters or usually(head.name, "objective") or called) and not helper
-        others = [other for other in scope.objectives if other != head]
-        scope.objectives = [head, *others] if likely else [*others, head]
+        unknowns = tuple(x for x in parameters if isinstance(x, Atom))
+        problem = Problem(None, unknowns, head, [], mention.place, scope.sentence)
+        problem.lagrangian = bool(LAGRANGIAN.search(mention.announcement)) or usually(head.name, "lagrangian")
+        others = [other for other in scope.problems if other.objective != head]
+        posed = [other for other in others if other.place == mention.place]  # min J(w) = …
+        scope.problems = [*posed, problem, *others[len(posed) :]] if likely else [*others, problem]
         scope.unknowns |= names(*parameters) if called and len(parameters) == 1 else set()
         self.w.lifetimes.pose(names(*parameters))
 

@@ -4,6 +4,7 @@ import re
 
 from verify.notes.notation.atoms import Atom, Run, call_at, factors, free_indices, is_letter, names
 from verify.notes.recording.writer import Writer, lapsed
+from verify.notes.scope import Condition, Holds
 from verify.notes.wording import cues, hints, traits
 from verify.notes.wording.properties import said_of, sums_run_over
 from verify.notes.wording.sentences import SLOT, Mention, Sentence
@@ -18,7 +19,8 @@ def enter(w: Writer, sentence: Sentence) -> None:
     w.lifetimes.withdraw(withdrawal)
     _end_what_is_over(w, sentence)
     w.sentence, w.known = sentence, scope.seen | {name for name, found in scope.declarations.items() if found}
-    scope.hints = list({(x.topic, x.names): x for x in (*scope.hints, *hints.hints_in(sentence))}.values())
+    standing = (hint for hint in scope.hints if hint.topic not in withdrawal.denied)
+    scope.hints = list({(x.topic, x.names): x for x in (*standing, *hints.hints_in(sentence))}.values())
     scope.default_span = sums_run_over(sentence) or scope.default_span
     for mention in sentence.mentions:
         _introduce(w, mention)
@@ -34,6 +36,8 @@ def _end_what_is_over(w: Writer, sentence: Sentence) -> None:
     goes_on = sentence.mentions[0].formula.display if text.startswith(SLOT) else cues.continues(sentence.words)
     if sentence.asks or cues.NEGATION.search(sentence.rest) or cues.has_cue("case", sentence.rest):
         w.lifetimes.end("case")
+    if sentence.item or sentence.opens_passage:
+        w.lifetimes.next_item(sentence.item)
     if sentence.heading:
         scope.section, w.topics = scope.section + 1, hints.topics_in(sentence.words)
         w.lifetimes.end("case", "argument", "section")
@@ -88,6 +92,22 @@ def describe(w: Writer, mention: Mention) -> None:
     lone = all(isinstance(subject, Atom | Run) for subject in mention.subjects)
     claimed = mention.asserted and (not lone or any(scope.definitions[name] for name in names(*mention.subjects)))
     for condition in said.conditions:
-        premise = w.premise(condition, mention, mention.stated and not claimed)
+        premise = w.premise(
+            condition, mention, mention.stated and not claimed and not _may_be_wide(w, mention, condition)
+        )
         premise.topics |= hints.topics_in(" ".join(known.name for known in mention.properties))
         w.add(premise)
+
+
+def _may_be_wide(w: Writer, mention: Mention, condition: Condition) -> bool:
+    """Full rank is full column rank only where there are at least as many rows as columns."""
+    if getattr(condition, "quality", "") != "full column rank" or "full rank" not in {
+        x.name for x in mention.properties
+    }:
+        return False
+    subject = condition.trees[0]
+    sizes = getattr(w.scope.declaration(subject), "sizes", ()) if isinstance(subject, Atom) else ()
+    beside = (Holds(m.chain.signs[0].kind, *m.trees) for m in w.sentence.mentions if m.stated and len(m.trees) == 2)
+    said = {*beside, *(premise.condition for premise in w.scope.premises if premise.in_force)}
+    tall = {">": sizes, ">=": sizes, "<": sizes[::-1], "<=": sizes[::-1]}
+    return not any(isinstance(x, Holds) and tall.get(x.sign) == x.trees for x in said)

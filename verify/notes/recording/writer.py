@@ -52,7 +52,7 @@ class Writer:
         premise = Premise(condition, described(condition), "hinted", mention.place, mention.lifetimes[known], mentioned)
         premise.source = "denied" if mention.role == "waived" else "stated" if stated else "hinted"
         premise.introduces, premise.section, premise.sentence = not known, scope.section, scope.sentence
-        premise.topics = _topics_of(condition)
+        premise.topics, premise.constrains = _topics_of(condition), mention.role == "constraint" and bool(scope.problem)
         if premise.is_equation and isinstance(trees[0], Atom) and is_numeric(trees[1]):
             lasting = mention.standing or self.sentence.directive or (stated and free_indices(trees[0]))
             premise.lifetime = premise.lifetime if lasting else shortest(premise.lifetime, "argument")
@@ -118,7 +118,11 @@ class Writer:
                 return
         present = {key: d for key, d in scope.declarations[atom.name].items() if d.section == scope.section}
         scope.declarations[atom.name] = present | {atom.key: declaration}
-        scope.own |= {atom.name} if atom.name == "I" and declaration.rank != 2 else set()
+        scope.own |= (
+            {atom.name}
+            if atom.name == "I" and not (declaration.rank == 2 and len(set(declaration.sizes)) < 2)
+            else set()
+        )
         self.lifetimes.local += [declaration] if mention.lifetimes[0] not in ("section", "page") else []
 
     def start_afresh(self, changed: Iterable[Atom], functions: bool = False) -> None:
@@ -127,7 +131,7 @@ class Writer:
             self.scope.dependent.pop(atom.name, None)
             self.scope.constants.discard(atom.name)
             for old in self.scope.covered(atom):
-                if (functions or old.parameters is None) and not old.premise:
+                if functions or old.parameters is None:
                     self.scope.definitions[atom.name][old.slot] = lapsed(old)
 
     def define(self, definition: Definition) -> None:

@@ -144,7 +144,7 @@ class Clauses(Items):
             return None
         if re.search(r"(?:;|, and|[RD] and)\s*$", before) or opener.role in ("case", "constraint"):
             return "page"
-        discourse = opener.role == "assume" and re.fullmatch(r"(?:[a-z]+ ){1,4},?\s*", words)
+        discourse = opener.role == "assume" and re.fullmatch(r"(?:(?!we|can|may|to|you)[a-z]+ ){1,4},?\s*", words)
         if not indexed and (re.search(r":\s*$", before) or discourse):
             return "page" if not re.match(v.PREPOSITION, words) else "argument"
         if opener.subordinate:  # "Points with αᵢ > 0" picks some points out; "a penalty with λ > 0" picks out none.

@@ -82,11 +82,14 @@ HEDGE = phrases(
     false; wrong(?:ly)?; incorrect\w*; mistak\w+; erroneous\w*; fallac\w+; tempt\w+; contradict\w+; absurd; naive\w*;
     (?:cannot|can't|don't|doesn't|do not) (?:\w+ )?(?:write|say|have|conclude|hold|mean|imply); approximat\w+;
     roughly; ignor\w+; dropp?(?:ing|ed)?; omit\w*; neglect\w*; up to; absorb\w*; constant factor; abuse;
-    taylor; first.order; falsch; faux; falso; неверно""",
+    taylor; to first.order; linearis\w+; falsch; faux; falso; неверно""",
     "错误 不成立 忽略 近似 省略 誤り 無視",
 )
 """The formula is quoted as a mistake, or is meant loosely."""
 
+LOOSELY = phrases(r"ignor\w+; dropp?(?:ing|ed)?; omit\w*; neglect\w*; up to; absorb\w*; constant factor")
+
+MATRICES = phrases(r"matri(?:x|ces); operators?", "矩阵 行列")
 OFFERS = phrases(r"satisf(?:y|ies); obeys?; identity; inequality; property; formula; rule; law")
 INSISTS = phrases(r"(?<!not )(?<!n't )(?<!almost )(?<!nearly )always(?! (?:want|need|assume|require|choose|take))")
 SETS_TO_ZERO = re.compile(
@@ -103,11 +106,13 @@ STATIONARITY = re.compile(
 )
 """Among the words that may set a derivative to zero, those that surely do."""
 THE_LAST = phrases(r"(?:set|equat|put)\w* (?:this|it|that)")
-CONTINUES = re.compile(r"\s*(?:here|where|with|其中|式中|这里|ここで|ただし)(?![a-z])", re.I)
+CONTINUES = re.compile(r"\s*(?:here|where|(?-i:with)|其中|式中|这里|ここで|ただし)(?![a-z])", re.I)
 """A sentence that explains the formula before it."""
 
 REWRITES = phrases(
     r"""expand\w*; multiplying; simplif\w+; substitut\w+; plugg\w+; putting; rearrang\w+; collecting; completing;
+    rewrit\w+; (?:can|may) (?:also )?(?:write|be (?:re)?(?:written|expressed)); same function; equivalently;
+    in (?:matrix|vector|vectori[sz]ed|compact) (?:form|notation);
     ausmultipliz\w+; einsetzen; développ\w+; desarroll\w+; sustituy\w+; подстав\w+; раскр\w+""",
     "展开 展開 化简 代入 带入",
 )

@@ -11,8 +11,9 @@ from itertools import product
 from typing import NamedTuple, get_args
 
 from verify.notes.notation.atoms import call_at, factors, is_letter, names
+from verify.notes.notation.derivatives import variables_of
 from verify.notes.scope import Hint, Topic
-from verify.notes.wording.cues import NEGATION, SUPPOSING, phrases
+from verify.notes.wording.cues import HEDGE, NEGATION, SUPPOSING, phrases
 from verify.notes.wording.sentences import Mention, Sentence
 
 _TOPICS: dict[Topic, re.Pattern[str]] = {
@@ -56,18 +57,22 @@ _OTHER_LANGUAGE = phrases(
 _DEPENDS = phrases(r"depend\w*; functions? of; var(?:y|ies|ying); chang\w+; paramet\w+i[sz]ed; evolves?; at time; tied")
 _COMPUTED = phrases(
     r"""predict\w+; residuals?; scores?; activations?; fitted; estimat\w+; loss; margins?; errors?; probabilit\w+;
-    solution; optim\w+; (?:min|max)imi[sz]er; resulting; corresponding; of (?:its?|their|them|these)"""
+    solution; optim\w+; (?:min|max)imi[sz]er; resulting; corresponding; of (?:its?|their|them|these);
+    outputs? of; model['’]s"""
 )
 """What is worked out from the variables, in a way that the page may not give."""
+_IMPLICIT = phrases(r"implicit\w*; total(?:ly)? (?:derivative|differenti\w+)")
 _CONSTANT = phrases(r"independent\w*; constants?; fixed; free of; with respect to; w\.r\.t; size; length \w+ is")
 _RENAMES = re.compile(r"\s*(?:now |will |to )*(?:denot|stand|is (?:re-?\w+|used)|(?:is|be) (?:now )?the\b)")
 _GENERAL = phrases(
     r"""(?<!stated )(?<!noted )otherwise(?! stated| noted); (?<!loss of )general(?:ly|ity|i[sz]es?|i[sz]ing)?;
     other cases?; remaining cases?; conversely; elsewhere; away from;
-    not (?:only|just); even (?:if|when|so); regardless; any ?more; no longer"""
+    not (?:only|just); even (?:if|when|so); regardless; any ?more; no longer;
+    in (?:practice|reality); real(?:[ -]world)? (?:data\w*|problems?)"""
 )
 _UNIVERSAL = phrases(
-    r"(?:for|in|of|at) (?:every|all|any|each|both|either) [a-z]{3,}; always; everywhere; whole; too; also holds"
+    r"""(?:for|in|of|at) (?:every|all|any|each|both|either) [a-z]{3,}; always; everywhere; whole; too; also holds;
+    both(?! sides| terms); cases"""
 )
 _TURNS = phrases(
     r"now; later; next; afterwards; again; (?:an)?other; opposite; remain\w+; new; second; still; allow\w*"
@@ -101,6 +106,8 @@ class Withdrawal(NamedTuple):
     denied: frozenset[Topic]
     assumption: bool
     """Whether they deny an assumption without saying which."""
+    drops: bool
+    """Whether they plainly give it up."""
     freed: set[str]
     """The symbols that they call arbitrary."""
     renamed: set[str]
@@ -125,7 +132,11 @@ def hints_in(sentence: Sentence) -> list[Hint]:
     if is_foreign(sentence.words):
         return [Hint(topic, sentence.place) for topic in get_args(Topic)]
     named = frozenset(name for mention in sentence.mentions if mention.kind in "SD" for name in mention.symbols)
-    return [] if NEGATION.search(words) else [Hint(topic, sentence.place, named) for topic in sorted(topics_in(words))]
+    return (
+        []
+        if NEGATION.search(words) or HEDGE.search(words)
+        else [Hint(topic, sentence.place, named) for topic in sorted(topics_in(words))]
+    )
 
 
 def hints_around(mention: Mention, sentence: Sentence, following: Sentence) -> tuple[Hint, ...]:
@@ -145,7 +156,12 @@ def withdrawal(sentence: Sentence) -> Withdrawal:
     lone = [mention for mention in sentence.mentions if not mention.is_relation or mention.kind == "D"]
     changes = _CHANGES.search(words)
     renamed = (
-        m for m in lone if m.kind == "S" and _RENAMES.match(m.tail) and (not m.stated or _TURNS.search(sentence.words))
+        m
+        for m in lone
+        if m.kind == "S"
+        and _RENAMES.match(m.tail)
+        and not re.search(r"\b(?:of|in|to|at|for|on|by)\s*$", m.gap)
+        and (not m.stated or _TURNS.search(sentence.words))
     )
     free = (m for m in lone if _ANY.search(" ".join(m.gap.split()[-4:] + m.tail.split(",")[0].split()[:4])))
     return Withdrawal(
@@ -156,6 +172,7 @@ def withdrawal(sentence: Sentence) -> Withdrawal:
         topics_in(words),
         topics_in("; ".join(near)) - (set() if lone else {"sign", "labels"}),
         any(map(_ASSUMPTION.search, near)),
+        bool(_DROPS.search(words) and re.search(r"assum|hypothes", words)),
         {name for mention in free for name in mention.symbols},
         {name for mention in renamed for name in mention.symbols},
         names(*(subject for mention in lone for subject in mention.subjects)),
@@ -165,6 +182,10 @@ def withdrawal(sentence: Sentence) -> Withdrawal:
 def dependences(sentence: Sentence) -> Iterator[tuple[str, str]]:
     """Each symbol that the words may make a function of another. The empty name stands for any."""
     mentions = sentence.mentions
+    if _IMPLICIT.search(sentence.words):
+        trees = [tree for mention in mentions for tree in mention.trees]
+        moving = {variable.name for tree in trees for variable in variables_of(tree)}
+        yield from product(names(*trees) - moving, moving)
     for k, mention in enumerate(mentions):
         call = call_at(factors(mention.trees[-1] if mention.kind == "R" else mention.tree))
         written = call and (mention.kind != "R" or mention.tree == call.head)

@@ -65,6 +65,8 @@ class Items(Phrases):
             start = self.at
             self._take(r"[,;(]" + (r"(?: and)?|and" if found else ""))
             universal = self._take(v.EVERY)
+            if universal and self._sees("[,;:]|$"):
+                return found
             self._take(r"for|whenever|when|if|where|with|such that")
             mention = self._formula("IS" if universal or (found and not found[-1].is_relation) else "I")
             if mention is None or (not mention.is_relation and not _is_letters(mention)):

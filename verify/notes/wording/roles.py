@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from verify.notes.declarations import declared_by, index_ranges
-from verify.notes.notation.atoms import free_indices, is_letter, items, names
+from verify.notes.notation.atoms import Atom, free_indices, is_letter, items, names
 from verify.notes.notation.conventions import Conventions
 from verify.notes.scope import Lifetime, Scope
 from verify.notes.wording import cues, traits
 from verify.notes.wording.clauses import Clauses, dimensions, shortest
 from verify.notes.wording.hints import hints_around, is_foreign
-from verify.notes.wording.sentences import Mention, Sentence
+from verify.notes.wording.sentences import SLOT, Mention, Sentence
 from verify.notes.wording.vocabulary import OPENERS, Opener
 
 _BLOCK = re.compile(
@@ -29,6 +29,11 @@ _LOCAL = cues.phrases(
 _STANDING = cues.phrases(r"throughout; henceforth; from (?:now|here) on; (?:what|that) follows; for the rest")
 _DESCRIBES = re.compile(r"\s*(?:be|is|are|which|whose|that|, (?:an?|the|one|each|both|which))\b")
 _DATA = cues.phrases(r"(?:training|test|labell?ed|positive|negative|of|each|every|the|all) examples?")
+_CONFINES = re.compile(
+    r"\b((?:at|for|when|whenever|if|under) (?!all |any |each |every |we |example|instance)"
+    r"[a-z]+(?:[ -][a-z]+){1,5})\s*[,:]",
+    re.I,
+)
 _RESTRICTS = cues.phrases(
     r"(?:for|at|on|among|with|over)(?! (?:all|every|each|any)\b(?: (?:the )?\w+)?\W*$)(?!\W*$); when\w*; if; some; only"
 )
@@ -36,7 +41,7 @@ _RESTRICTS = cues.phrases(
 
 def assign(sentences: Sequence[Sentence], conventions: Conventions) -> None:
     blank = Scope(conventions)
-    previous, listed = Sentence(), None
+    previous, listed, title = Sentence(), None, ""
     longest: Lifetime = "page"
     clear, known = True, set[str]()
     for sentence, following in pairwise((*sentences, Sentence())):
@@ -46,6 +51,7 @@ def assign(sentences: Sequence[Sentence], conventions: Conventions) -> None:
         sentence.labelled = bool(label)
         sentence.local = local = bool(_LOCAL.search(_DATA.sub("", sentence.words)))
         if sentence.heading:
+            title = sentence.words
             longest, clear = "section" if local or label else "page", True
         for mention in sentence.mentions:
             mention.kind = _kind(mention, sentence, blank)
@@ -62,6 +68,8 @@ def assign(sentences: Sequence[Sentence], conventions: Conventions) -> None:
         for mention in sentence.mentions:
             _lead(mention, sentence, previous, clear and not is_foreign(sentence.words))
             mention.hints = hints_around(mention, sentence, following)
+            mention.topic = f"{title} {previous.words}"
+        _announce(sentence, previous)
         clear &= bool(sentence.heading) or _hides_nothing(sentence)
         listed = listed if sentence.item else _list_opener(sentence)
         previous = sentence if sentence.words.strip() and not sentence.directive else previous
@@ -146,6 +154,8 @@ def _lead(mention: Mention, sentence: Sentence, previous: Sentence, clear: bool)
         mention.role = "assume" if cues.role_of(lead) == "assume" else ""
     if cues.SETS_TO_ZERO.search(lead) and mention.role in ("assume", "given") and mention.formula.display:
         mention.role, mention.stated = "", False
+    confined = _CONFINES.search(own)
+    mention.setting = confined[1] if confined and confined[1].lower() in " ".join(sentence.rest.split()) else ""
     mention.hedged = bool(cues.HEDGE.search(f"{lead} {mention.tail}"))
     mention.hedged |= sentence.asks and mention.role != "goal" and not re.search(r"\b(?:why|how)\b", lead, re.I)
     if mention.hedged and mention.role == "assume" and not mention.stated:  # "It is tempting to write"
@@ -163,6 +173,23 @@ def _lead(mention: Mention, sentence: Sentence, previous: Sentence, clear: bool)
     supposes = any(cues.has_cue(role, sentence.words) for role in ("assume", "case", "constraint"))
     words = mention.gap if mention.is_relation else mention.tail
     mention.insists = bool(cues.INSISTS.search(words)) and not supposes and not mention.hedged
+
+
+def _announce(sentence: Sentence, previous: Sentence) -> None:
+    """An item of a list, or a display on its own, is announced by the sentence before."""
+    inherited = previous.mentions[-1].announcement if previous.mentions and sentence.item else ""
+    spent = any(mention.is_equation for mention in previous.mentions)
+    words, beside = inherited or ("" if spent else previous.text), [] if spent else previous.mentions
+    fresh, since = "", list[Mention]()
+    for k, mention in enumerate(sentence.mentions):
+        fresh += mention.gap
+        if not re.fullmatch(r"(?:\W|and|with|for|all)*", fresh.replace(SLOT, "")):
+            words, beside = f"{words} {fresh}" if sentence.item else fresh, since
+        mention.announcement, mention.beside = words, [x for x in beside if x.kind == "S"]
+        mention.constrained = any(other.role == "constraint" for other in sentence.mentions[k + 1 :])
+        later = sentence.mentions[k + 1 : k + 2] if re.search(r"\b(?:in|of)\s*$", mention.tail) else []
+        mention.objects = tuple(x for other in later for x in other.subjects if isinstance(x, Atom))
+        fresh, since = ("", []) if mention.is_equation else (fresh + SLOT, [*since, mention])
 
 
 def _hides_nothing(sentence: Sentence) -> bool:

@@ -70,9 +70,21 @@ class Mention:
     """Whether its symbols are introduced here, as after "let" and "for all"."""
     lead: str = ""
     """The words that lead up to it: in its sentence, or else in the one before."""
+    announcement: str = ""
+    """The words that say what it is: those since the last equation, or else those of that equation."""
+    beside: list["Mention"] = field(default_factory=list)
+    """The lone formulas among those words."""
+    setting: str = ""
+    """Words before it that may confine it to a case, and were not understood: "at the solution"."""
+    topic: str = ""
+    """The heading, and the sentence before."""
     plain: bool = False
     """Whether it is offered as a consequence, in a section whose words can hide no condition."""
     hedged: bool = False
+    constrained: bool = False
+    """Whether "subject to" follows it."""
+    objects: tuple[Atom, ...] = ()
+    """The w of "is convex in w"."""
     supposed: bool = False
     """Whether an "if" stands before it in its sentence, or beside it."""
     standing: bool = False
@@ -99,6 +111,10 @@ class Mention:
         """What stands on its left, item by item."""
         found = (x.items if isinstance(x, s.Bracket) and x.open == "{" else (x,) for x in items(self.tree))
         return [x for group in found for x in group if not isinstance(x, s.Unreadable | s.Missing | s.Number)]
+
+    @property
+    def is_equation(self) -> bool:
+        return self.formula.display or (self.kind == "R" and any(x.kind in ("=", "<-") for x in self.chain.signs))
 
     @property
     def symbols(self) -> set[str]:

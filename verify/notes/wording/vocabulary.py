@@ -216,8 +216,8 @@ QUANTITIES = _any(
 THINGS = _any(
     r"""points?; inputs?; outputs?; targets?; labels?; class; examples?; samples?; training; features?; responses?;
     scores?; residuals?; bias; intercept; offset; slope; loss; objective; error; map; pairs?; observations?; means?;
-    hessian; covariance; kernel; gram; model; predictions?; convention; constraints?; conditions?; kkt; kronecker;
-    delta; standard; basis; candidate; new; test; query; empirical; binary; prior; probabilit(?:y|ies); usual"""
+    kernel; gram; model; predictions?; convention; constraints?; conditions?; kkt; kronecker;
+    delta; standard; basis; candidate; new; test; query; empirical; usual"""
 )
 """Other words that may name a symbol."""
 
@@ -233,7 +233,10 @@ RESTATES = _any(
 )
 ADJECTIVE = "|".join(ADJECTIVES.values())
 PREPOSITION = r"\s*(?:in|for|as|to|at|on|after|before|by|with|[a-z]+ing)\b"
-EVERY = r"(?:for|over) (?:all|each|every|any)(?: (?:the )?(?:ind(?:ex|ices)|points?|samples?|examples?|pairs?))?"
+EVERY = (
+    r"(?:for|over) (?:all|each|every|any)"
+    r"(?: (?:the )?(?:ind(?:ex|ices)|points?|samples?|examples?|pairs?|constraints?))?"
+)
 PARTS = r"(?:all (?:of )?)?(?:the )?(?:columns|rows|entries|elements|components) of|(?:each|every) entry of"
 
 STAND_ALONE = Opener("", "given", "page", "page")

@@ -1,0 +1,1 @@
+"""Results that the words name, such as "the dual is": each is derived from the page's problem, and compared."""

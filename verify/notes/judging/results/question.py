@@ -1,0 +1,86 @@
+"""A link as a question about a result: the trees to read together, and how to pose the claim."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from verify import terms as t
+from verify.notes.inference.readings import Reading
+from verify.notes.judging.intent import Intent
+from verify.notes.judging.outline import Link
+from verify.notes.judging.results import posing as p
+from verify.notes.notation.atoms import (
+    Atom,
+    Unread,
+    atoms,
+    letter_of,
+    names,
+)
+from verify.notes.notation.letters import usually
+from verify.notes.scope import Condition, Has, Holds, Joined, Problem, Scope
+from verify.notes.syntax import tree as s
+from verify.notes.wording import results as named
+
+_ONE = s.Number("1")
+Pose = Callable[[Reading, list[t.Term], p.Given], Reading]
+"""From a reading, the terms that were asked for, and the problem's constraints."""
+
+
+def depends(tree: s.Node, unknowns: Sequence[Atom]) -> bool:
+    """A starting point x₀ is not x."""
+    return any(x in unknowns or (x.name in names(*unknowns) and x.lower != (s.Number("0"),)) for x in atoms(tree))
+
+
+def scalar(tree: s.Node) -> Holds:
+    return Holds("=", tree, _ONE)
+
+
+def itself(tree: s.Node) -> Holds:
+    return Holds("=", tree, tree)
+
+
+@dataclass
+class Question:
+    link: Link
+    base: Intent
+    scope: Scope
+
+    def __post_init__(self) -> None:
+        self.words, self.condition = self.link.mention.announcement, self.link.condition
+        self.left, self.right = self.condition.trees[0], self.condition.trees[-1]
+        self.equation = isinstance(self.condition, Holds) and self.condition.sign == "="
+        self.signless = isinstance(self.condition, Has) and not self.link.sign.latex
+        self.constraint = self.link.role == "constraint" and bool(named.SUBJECT_TO.search(self.words))
+        self.spoken = [x for mention in self.link.mention.beside for x in mention.subjects if isinstance(x, Atom)]
+
+    def ask(
+        self, parts: Sequence[Condition], pose: Pose, problem: Problem | None = None, sure: object = True
+    ) -> Intent:
+        """The problem's constraints are read as premises are, and then taken out from among those."""
+        own = problem.constraints if problem else []
+
+        def posing(reading: Reading) -> Reading:
+            constraints = tuple(prop for prop, premise in reading.premises.items() if premise in own)
+            if len(constraints) < len({premise.condition for premise in own}):
+                raise Unread("a constraint of the problem was not understood")
+            rest = {prop: premise for prop, premise in reading.premises.items() if premise not in own}
+            return pose(replace(reading, premises=rest), p.sides(reading), constraints)
+
+        free = frozenset(x.name for x in self.unknowns(problem)) if problem else frozenset()
+        return Intent(
+            "result",
+            Joined("and", (*parts, scalar(_ONE))),
+            pose=posing,
+            constraints=tuple(own),
+            free=free,
+            sure=bool(sure),
+        )
+
+    def unknowns(self, problem: Problem) -> list[Atom]:
+        """Those under the min, or the parameters; or else the symbols that the page treats as variables."""
+        inside = {x.name: x.bare for tree in self.scope.unfolded([problem.objective]) for x in atoms(tree)}
+        inside = {name: x for name, x in inside.items() if not self.scope.definitions[name]}
+        moved = [x for name, x in inside.items() if name in self.scope.variables or name in self.scope.unknowns]
+        spoken = [inside[x.name] for x in self.spoken if x.name in inside]
+        solved = [x for name, x in inside.items() if isinstance(self.left, Atom) and name == letter_of(self.left.name)]
+        usual = [x for name, x in inside.items() if usually(name, "unknown") or name == r"\xi"]
+        return list(problem.unknowns) or list(dict.fromkeys([*moved, *solved])) or spoken or usual

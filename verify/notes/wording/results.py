@@ -1,0 +1,58 @@
+"""Words that name a formula as the result of a derivation. They choose what it is compared with, and prove nothing."""
+
+import re
+
+from verify.notes.wording.cues import phrases
+from verify.notes.wording.sentences import SLOT
+
+GRADIENT = phrases(
+    r"gradients?(?! (?:descent|ascent|step|method|update)); derivatives?; differentiating", "梯度 求导 勾配"
+)
+HESSIAN = phrases(r"hessian; second[ -](?:order )?derivatives?; curvature; differentiating (?:again|once more|twice)")
+STATIONARITY = phrases(
+    r"""stationar\w+; first[ -]order (?:\w+ )?conditions?; optimality; normal equations?; critical points?;
+    kkt; karush;
+    (?:(?:opt|min|max)imum|(?:min|max)imi[sz]er|solution|estimat\w+)s? (?:\S+ ){0,4}(?:satisf\w+|solves?|obeys?);
+    at (?:the|an?|any|its) (?:optimum|minimum|maximum|solution|minimi[sz]er|maximi[sz]er)"""
+)
+OPTIMISER = phrases(
+    r"""(?:min|max)imi[sz](?:ers?|ed|es|ing); (?:min|max|opt)imum; optimal; solutions?; estimat\w+; closed[ -]form;
+    solv(?:e|es|ing); best; attain\w*; smallest; largest""",
+    "最优解 最優解 解为 解得 解析解",
+)
+LAGRANGIAN = phrases(r"lagrangian; lagrange function", "拉格朗日函数 ラグランジュ関数")
+DUAL = phrases(
+    r"""dual(?! (?:variables?|feasib|coeff|norm)); (?:substitut|plug|put|insert)\w* (?:\S+ ){0,6}(?:back|lagrangian);
+    eliminat\w+; infimum""",
+    "对偶 双対",
+)
+SUBJECT_TO = phrases(r"s\.\s?t; subject to; such that; (?:with|under) (?:the )?constraints?", "约束")
+KKT = phrases(r"kkt; karush; slackness; complementarity; optimality conditions; feasibility")
+NEGATED = phrases(r"negat\w+; flip\w*; sign; minimi[sz]ation; as a minimum")
+SAME_PROBLEM = phrases(r"equivalent\w*; same; amounts? to; reduces? to; rewrit\w+; simplif\w+", "等价 等価")
+NEWTON = phrases(r"newton\w*; irls", "牛顿")
+DESCENT, ASCENT = phrases(r"descent; descend\w*", "下降"), phrases(r"ascent; ascend\w*", "上升")
+STEP = phrases(r"gradient (?:step|update|method); lms; widrow")
+SMO = phrases(r"smo; sequential minimal")
+OTHER_METHOD = phrases(
+    r"""momentum; nesterov; adam\w*; adagrad; rmsprop; proximal; project\w+; perceptron; coordinate; natural; mirror;
+    precondition\w+; normali[sz]ed; clip\w*; quasi; damp\w+; gauss; conjugate; sub-?gradient; mini-?\s?batch; sign"""
+)
+PARTLY = phrases(
+    r"""terms?; parts?; penalty; regulari[sz]er; negative; minus; opposite; single; one; each; per; only; without; half;
+    first(?![ -]order); approximat\w+; direction; numerator; denominator; inner; outer; constraints?; norm"""
+)
+"""What is named may be of a part of the objective, or of another function."""
+CHANGED = phrases(
+    r"add\w*; with; without; if; when; instead; regulari[sz]\w+; penali[sz]\w+; weighted; kernel\w*; case"
+)
+"""The result may be that of another problem, which is given in words alone."""
+
+_ADVERBS = r"(?:(?:therefore|thus|hence|also|indeed|again|always|clearly|strictly|jointly|itself) )*"
+_END = rf"(?: (?:function )?(?:in|of) {SLOT})?(?: function)?\s*(?:$|[,;:(]|and\b|since\b|because\b|as\b)"
+CURVATURE = re.compile(rf"\s*is {_ADVERBS}(?:an? )?{_ADVERBS}(convex|concave){_END}")
+KERNEL = re.compile(
+    rf"\s*(?:is|defines) {_ADVERBS}an? "
+    rf"(?:(?:valid|mercer|psd|legitimate|positive[ -](?:semi-?)?definite) )*kernel{_END}",
+    re.I,
+)
