@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.zoo.baselines import BASELINES
 from tests.zoo.catalogue import specimens
 from tests.zoo.scoring import names_cause
-from verify import audit_solver
+from verify import InputError, audit_solver
 from verify.parallel import spread, workers
 
 BASELINE_SECONDS = 5
@@ -63,9 +63,18 @@ def judge(arguments, name):
         line += f" {test}:{'time-out' if found[test] is None else 'fails' if found[test] else 'passes'}"
     if arguments.only != "baselines":
         start = sum(os.times()[:4])
-        report = audit_solver(specimen.target, seed=arguments.seed)
+        try:
+            report = audit_solver(specimen.target, seed=arguments.seed)
+        except InputError:
+            report = None
+        if specimen.cause and (report is None or report.verdict == "passed"):
+            # Its answers may fit no known problem, or be right for another, until it is told which is meant.
+            line += f" {'undecided' if report is None else f'passed as {report.problem}'}, then with --problem"
+            report = audit_solver(specimen.target, problem=specimen.problem, seed=arguments.seed)
+        if report is None:
+            return found | {"mlverify": None}, False, 0.0, f"{line} mlverify:undecided"
         seconds = sum(os.times()[:4]) - start
-        found["mlverify"] = report.verdict != "passed"
+        found["mlverify"] = report.verdict in ("failed", "fragile")
         named = specimen.cause is not None and names_cause(specimen, report)
         line += f" mlverify:{report.verdict}{', cause named' * named}, {seconds:.1f} s"
         line += "".join(f"\n    {finding.check}: {finding.cause or finding.message}" for finding in report.findings)

@@ -15,6 +15,7 @@ _HOMES = {
     "audit_solver": "verify.audit",
     "check_notes": "verify.notes",
     "fit_file": "verify.fit",
+    "page_oracle": "verify.problems.convex",
     "svm_oracle": "verify.problems",
 }
 __all__ = list(_HOMES)

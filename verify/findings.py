@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
 StepVerdict = Literal["proved", "conditional", "tested", "refuted", "assumed", "unread"]
-SolverVerdict = Literal["passed", "fragile", "failed"]
+SolverVerdict = Literal["passed", "approximate", "fragile", "failed"]
 
 Progress = Callable[[str, int, int], None]
 """Called on long work with what is being done, how many parts are done, and how many there are."""
@@ -140,7 +140,7 @@ class Finding(Report):
     """One fault of a solver, with its evidence. The dictionaries hold JSON values only."""
 
     check: str
-    verdict: Literal["fragile", "failed"]
+    verdict: Literal["approximate", "fragile", "failed"]
     message: str
     counterexample: dict[str, Any]
     """The problem: "X", "y", "C", "kernel" and so on."""
@@ -176,6 +176,10 @@ class SolverReport(Report):
     certificates: dict[str, Certificate] = field(default_factory=dict)
     """One for each real data set, by its name."""
     seed: int = 0
+    drawn: int = 0
+    """How many examples that Hypothesis drew were put to the solver."""
+    solved: int = 0
+    """How many of them cvxpy solved from a cold start, to compare the solver's answer with."""
 
 
 @dataclass(frozen=True)

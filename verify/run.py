@@ -17,6 +17,7 @@ from verify.findings import FileReport, NotesReport, Progress, RunReport
 from verify.kernel_forms import check_primal_form
 from verify.notes import check_notes
 from verify.parallel import spread
+from verify.problems import pages
 
 _EFFORT = 0.25
 """The share of a default audit that each solver gets, so that the whole run takes under a minute."""
@@ -38,8 +39,8 @@ def run(seed: int = 0, progress: Progress | None = None) -> RunReport:
         if progress is not None:
             progress(what, done, len(parts))
         reports.append(next(finished))
-    pages, *audits, formulas = reports
-    return RunReport(NotesReport(tuple(replace(page, path=_short(page.path)) for page in pages)), (formulas, *audits))
+    proofs, *audits, formulas = reports
+    return RunReport(NotesReport(tuple(replace(page, path=_short(page.path)) for page in proofs)), (formulas, *audits))
 
 
 def _prove() -> tuple[FileReport, ...]:
@@ -48,7 +49,7 @@ def _prove() -> tuple[FileReport, ...]:
 
 
 def _pages() -> list[Path]:
-    return sorted(derivations.FOLDER.glob("*.md"))
+    return [*sorted(derivations.FOLDER.glob("*.md")), *sorted(pages.FOLDER.glob("*.md"))]
 
 
 def _short(path: str) -> str:

@@ -7,11 +7,18 @@ from typing import Any
 
 from verify.audit import saved
 from verify.audit.domain import Domain
+from verify.audit.outcomes import UNFINISHED
 from verify.audit.process import in_worker
 from verify.audit.properties import SolverFault, Subject, explained
 from verify.audit.session import open_session
-from verify.audit.strategies import family_names, least_squares_problems, ridge_problems, svc_problems, svr_problems
-from verify.audit.trials import UNFINISHED, Examiner
+from verify.audit.trials import Examiner
+from verify.audit.tuned.strategies import (
+    family_names,
+    least_squares_problems,
+    ridge_problems,
+    svc_problems,
+    svr_problems,
+)
 from verify.errors import InputError
 from verify.functions import FunctionFault, check_gradient, check_hessian, check_kernel
 from verify.problems import (
@@ -21,6 +28,7 @@ from verify.problems import (
     solve_least_squares,
     solve_svm,
 )
+from verify.problems.convex import page_oracle
 
 __all__ = [
     "Domain",
@@ -34,6 +42,7 @@ __all__ = [
     "check_kernel",
     "family_names",
     "least_squares_problems",
+    "page_oracle",
     "parametrize_with_checks",
     "replay",
     "ridge_problems",
@@ -47,7 +56,7 @@ __all__ = [
 def parametrize_with_checks(
     solvers: Any,
     *,
-    problem: str | None = None,
+    problem: str | os.PathLike[str] | None = None,
     tolerance: float | None = None,
     domain: Domain | str | None = None,
 ) -> Callable[[Any], Any]:
@@ -82,13 +91,14 @@ def replay(failure: dict[str, Any], file: str | os.PathLike[str], solver: Any = 
     The saved target is found from the folder of `file`. `solver` takes its place.
     """
     __tracebackhide__ = True
-    stored = saved.parse(failure)
+    folder = Path(file).parent
+    problem = saved.problem_of(failure, folder)
     if solver is None:
-        solver = saved.target_of(failure, Path(file).parent)
-    with open_session(solver, stored.case.kind, Domain(), stored.tolerance) as plan, plan.workers.borrow() as worker:
-        if not plan.convention.takes(stored.case):
+        solver = saved.target_of(failure, folder)
+    with open_session(solver, problem, Domain(), failure.get("tolerance")) as plan, plan.workers.borrow() as worker:
+        if (stored := saved.parse(failure, folder, plan.problem)) is None:
             raise InputError(f"{plan.workers.target.label} no longer takes the kernel or the options of this problem")
-        examiner = Examiner(worker, plan.convention, plan.tolerance)
+        examiner = Examiner(worker, plan.problem, plan.tolerance)
         trial = saved.replay(examiner, stored)
         if trial.faults:
             raise explained(examiner, trial, (trial.fault(stored.check) or trial.faults[0]).check, [])

@@ -122,7 +122,7 @@ def test_the_users_files_are_found_and_hide_nothing(audit, write, files, target)
         ("from sklearn.linear_model import RidgeCV", "mine.py:RidgeCV", "audit the estimator that it tunes"),
         ("fit = 3", "mine.py:fit", "expected a function"),
         ("def fit(data): ...", "mine.py:fit", r"expected f\(K, y, C\)"),
-        ("def fit(X, y, C, rounds): ...", "mine.py:fit", "rounds has no default"),
+        ("def fit(X, y, C, width): ...", "mine.py:fit", "width has no default"),
         ("def fit(X, y, C): return 'done'", "mine.py:fit", r"expected \(alpha, b\)"),
     ],
 )

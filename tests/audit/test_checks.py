@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from verify.audit.answers import Answer
-from verify.audit.cases import Case
-from verify.audit.checks import assess, prediction_faults
+from verify.audit.tuned.answers import Answer
+from verify.audit.tuned.cases import Case
+from verify.audit.tuned.checks import assess, prediction_faults
 from verify.problems import SVC, SVR, LeastSquares
 
 LINE = Case(SVC([[0], [1], [2], [3]], [-1, -1, 1, 1], 10), "line")

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from verify.audit.cases import Case
-from verify.audit.plan import Series, _Run
+from verify.audit.outcomes import Trial
+from verify.audit.plan import _Run
+from verify.audit.problem import Series
 from verify.audit.process import Limit, Outcome
-from verify.audit.trials import Trial
+from verify.audit.tuned.cases import Case
 from verify.problems import SVC
 
 CASE = Case(SVC([[0], [1]], [-1, 1]), "tiny")
@@ -17,13 +18,12 @@ CASE = Case(SVC([[0], [1]], [-1, 1]), "tiny")
 def counted(seconds, left=math.inf):
     worker = SimpleNamespace(left=left, overhead=0.0)
 
-    def attempt(case, limit):
+    def attempt(case, limit, thorough):
         worker.left -= seconds
         return Trial(case, Outcome("done", seconds=seconds))
 
-    examiner = SimpleNamespace(
-        worker=worker, attempt=attempt, limit=Limit, deadline=math.inf, convention=SimpleNamespace(seconds=None)
-    )
+    problem = SimpleNamespace(seconds=None, traits=lambda trial: [], checks=())
+    examiner = SimpleNamespace(worker=worker, attempt=attempt, limit=Limit, deadline=math.inf, problem=problem)
     tally = _Run(examiner, Series("small", 100, 1e6, 10, 0.1), 10).over(iter([CASE] * 100))
     return tally.tried.total(), tally.by_clock
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from verify.audit import Domain
-from verify.audit.cases import KINDS, condition, from_record, is_rank_deficient, to_record
-from verify.audit.difficulty import pair_steps
-from verify.audit.families import Scope, families, generate
+from verify.audit.tuned.cases import KINDS, condition, from_record, is_rank_deficient, to_record
+from verify.audit.tuned.difficulty import pair_steps
+from verify.audit.tuned.families import Scope, families, generate
 from verify.problems import solve_least_squares, solve_svm
 
 

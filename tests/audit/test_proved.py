@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from verify.audit import check_formulas, proved
-from verify.audit.answers import Answer
-from verify.audit.cases import Case
+from verify.audit import check_formulas
 from verify.audit.process import Outcome
-from verify.audit.trials import Trial
+from verify.audit.tuned import proved
+from verify.audit.tuned.answers import Answer
+from verify.audit.tuned.cases import Case
+from verify.audit.tuned.judging import Trial
 from verify.derivations import formulas
 from verify.problems import SVC, Interval, LeastSquares
 
@@ -39,7 +40,7 @@ def test_the_bundled_formulas_pass():
     report = check_formulas()
     assert report.verdict == "passed"
     assert "certificates use the derived kernels" in report.checks
-    assert not [*proved.answer_faults(SVM, None), *proved.answer_faults(FIT, None)]
+    assert not [*proved.cross_check(SVM, None)[0], *proved.cross_check(FIT, None)[0]]
 
 
 @pytest.mark.parametrize(
@@ -68,9 +69,15 @@ def test_a_broken_formula_fails(monkeypatch, name, part, checks):
 )
 def test_a_broken_formula_fails_at_a_right_answer(monkeypatch, trial, name, part, check):
     spoil(monkeypatch, name, part)
-    assert [fault.check for fault in proved.answer_faults(trial, None)] == [check]
+    assert [fault.check for fault in proved.cross_check(trial, None)[0]] == [check]
 
 
 def test_a_wrong_oracle_fails_at_a_right_answer(monkeypatch):
-    monkeypatch.setattr(proved, "solve_svm", lambda problem, start: SimpleNamespace(objective=Interval(3.0, 3.0)))
-    assert [fault.check for fault in proved.answer_faults(SVM, None)] == ["oracle"]
+    monkeypatch.setattr(proved, "solve_svm", lambda problem: SimpleNamespace(objective=Interval(3.0, 3.0)))
+    assert [fault.check for fault in proved.cross_check(SVM, None)[0]] == ["oracle"]
+
+
+def test_a_fit_far_from_cvxpys_fails():
+    assert proved.cross_check(FIT, None) == ([], True)
+    wrong = Trial(FIT.case, FIT.outcome, Answer(None, np.array([2.1]), 0.0))
+    assert "oracle" in [fault.check for fault in proved.cross_check(wrong, None)[0]]

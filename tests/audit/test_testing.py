@@ -39,7 +39,7 @@ def test_each_check_is_an_item_under_the_users_profile_and_database(write, tmp_p
     output = subprocess.run(command, capture_output=True, encoding="utf-8").stdout
     outcomes = dict(re.findall(r"test_solver\[(\S+)\] (PASSED|FAILED)", output))
     assert outcomes["wrong-fitted-values"] == "FAILED" and outcomes["wrong-no-crash"] == "PASSED"
-    assert [outcome for name, outcome in outcomes.items() if name.startswith("right")] == ["PASSED"] * 6
+    assert [outcome for name, outcome in outcomes.items() if name.startswith("right")] == ["PASSED"] * 7
     assert "a hidden ridge makes the penalty 1" in output
     assert any((tmp_path / "mine").rglob("*/*"))
 
@@ -63,6 +63,7 @@ def test_the_users_seed_and_number_of_examples_are_kept(write, monkeypatch):
     settings.register_profile("six", max_examples=6, derandomize=False, database=None)
     settings.load_profile("six")
     try:
+        check(solver)  # The command's own audit runs once, before the first item.
         first, again, other = problems(1), problems(1), problems(2)
     finally:
         settings.load_profile(before)

@@ -4,7 +4,7 @@ import re
 
 _WORDS = {
     "b": r"optimal and (b|the intercept) is wrong",
-    "early": r"stopped early",
+    "early": r"still gains|w is not optimal",
     "balance": r"Σαy? ≠ 0",
     "box": r"leaves the box",
     "problem": r"solves a different problem",

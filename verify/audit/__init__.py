@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from verify.audit.domain import Domain
-    from verify.audit.engine import audit_solver
-    from verify.audit.proved import check_formulas
+    from verify.audit.session import audit_solver
     from verify.audit.targets import installed
+    from verify.audit.tuned.proved import check_formulas
 
 __all__ = ["Domain", "audit_solver", "check_formulas", "installed"]
-_HOMES = {"Domain": "domain", "audit_solver": "engine", "check_formulas": "proved", "installed": "targets"}
+_HOMES = {"Domain": "domain", "audit_solver": "session", "check_formulas": "tuned.proved", "installed": "targets"}
 
 
 def __getattr__(name: str) -> Any:

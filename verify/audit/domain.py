@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any
 
-from verify.audit.cases import Case, is_rank_deficient
 from verify.errors import InputError
-from verify.problems import SVR, LeastSquares
 
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 Range = tuple[float, float]
@@ -60,23 +58,11 @@ class Domain:
         low, high = getattr(self, name)
         return float(min(max(value, low), high))
 
-    def __contains__(self, case: Case) -> bool:
-        problem = case.problem
-        values = {"n": case.n, "d": problem.X.shape[1]}
-        if isinstance(problem, LeastSquares):
-            values |= {"penalty": problem.penalty} if problem.penalty else {}
-            values |= {} if problem.degree is None else {"degree": problem.degree}
-            if self.full_rank and is_rank_deficient(problem):
-                return False
-        elif problem.kernel.name in self.kernel:
-            values["C"] = problem.C
-            values |= {} if problem.kernel.name == "linear" else {"gamma": problem.kernel.gamma_for(problem.X)}
-            values |= {"degree": problem.kernel.degree} if problem.kernel.name == "poly" else {}
-            values |= {"epsilon": problem.epsilon} if isinstance(problem, SVR) else {}
-        else:
-            return False
-        inside = all(self.nearest(name, value) == value for name, value in values.items())
-        return inside and (case.well_scaled or not self.well_scaled)
+    def holds(self, values: dict[str, float]) -> bool:
+        return all(self.nearest(name, value) == value for name, value in values.items())
+
+    def __contains__(self, case: Any) -> bool:
+        return case.is_in(self) and (case.well_scaled or not self.well_scaled)
 
 
 _RANGES = tuple(field.name for field in fields(Domain) if field.default is _ANY)

@@ -1,124 +1,79 @@
 """An audit from start to end: saved failures, real data, generated problems, then the explanation of what failed."""
 
 import math
-import os
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from verify.audit import datasets, evidence, saved
-from verify.audit.cases import to_record
-from verify.audit.diagnoses import diagnose
-from verify.audit.domain import Domain
-from verify.audit.plan import FIRST, SECOND, Plan, Series, Tally, scaled
-from verify.audit.proved import answer_faults
-from verify.audit.session import check_names, open_session
-from verify.audit.shrinking import shrink
-from verify.audit.trials import Examiner, Trial
+from verify.audit.outcomes import CONVERGING, Trial
+from verify.audit.plan import Plan, Tally, scaled
+from verify.audit.problem import DataSet
+from verify.audit.process import Worker
+from verify.audit.trials import Examiner
 from verify.errors import InputError
 from verify.findings import Certificate, Finding, Progress, SolverReport
 from verify.parallel import spread
 
-DEFAULT_SECONDS = 30.0
 _MOST_FINDINGS = 3
-_MOST_EFFORT = 10_000
+_COSTLY_TURNING = 1_000_000
+"""Steps. A failure that takes so many to confirm is not shrunk."""
+_CROSS_CHECKS = 36
 _SOLVER_SECONDS = 21.0
 """Of a default audit; the rest goes on start-up and certificates."""
-_SEARCH_SHARE = 0.8
-"""Of a budget; the rest is kept for shrinking."""
 _STATEFUL = "it keeps state between calls: this problem fails after others, and passes as the first in a new process"
 
 
-def audit_solver(
-    target: Any,
-    *,
-    problem: str | None = None,
-    data: Any = None,
-    column: str | int | None = None,
-    reading: Mapping[str, Any] | None = None,
-    seed: int = 0,
-    tolerance: float | None = None,
-    budget: float | None = None,
-    domain: Domain | str | None = None,
-    effort: float | None = None,
-    save: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
-) -> SolverReport:
-    """Audit "file.py:name", "module:name", or a function, class or estimator. Its code is run, with your rights.
-
-    `data` is a path, a pair (X, y), or pairs by name; `column` and `reading` are passed to `read_data`. `effort`
-    multiplies the number of generated problems. It defaults to 1, to `budget`/30 with a budget in seconds, and to 0
-    with data. Failures are saved in the folder `save`, and those there are tried first.
-
-    Raises `InputError` if the target cannot be loaded, called or read, or if no problem could be judged.
-    """
-    if budget is not None and not 0 < budget < math.inf:
-        raise InputError(f"the budget must be a positive number of seconds; it is {budget}")
-    time_share = 1.0 if budget is None else budget / DEFAULT_SECONDS
-    effort = (min(time_share, _MOST_EFFORT) if data is None else 0.0) if effort is None else effort
-    if not 0 <= effort <= _MOST_EFFORT:
-        raise InputError(f"the effort must lie between 0 and {_MOST_EFFORT}; it is {effort}")
-    if seed < 0:
-        raise InputError(f"the seed must not be negative; it is {seed}")
-    deadline = time.time() + (budget or math.inf)
-    search_deadline = deadline - (1 - _SEARCH_SHARE) * (budget or 0)
-    progress = progress or (lambda what, done, total: None)
-    progress("Loading the solver", 0, 1)
-    with open_session(target, problem, Domain.of(domain), tolerance, seed, search_deadline) as plan:
-        audit = _Audit(plan, None if save is None else Path(save), progress, deadline)
-        audit.replay()
-        audit.certify(datasets.read(data, plan.convention.kind, column, reading))
-        # A fault on the data is "fragile" only if the well-scaled problems pass, and they may give a smaller example.
-        audit.search(effort or float(bool(audit.on_data)), min(time_share, 1.0))
-        return audit.report()
-
-
-class _Audit:
+class Audit:
     def __init__(self, plan: Plan, folder: Path | None, progress: Progress, deadline: float) -> None:
         self._plan, self._folder, self._progress, self._deadline = plan, folder, progress, deadline
         self._tally = Tally()
-        self._remarks = list(plan.convention.remarks)
+        self._remarks = list(plan.problem.remarks)
         self._certificates: dict[str, Certificate] = {}
         self._replayed: list[tuple[saved.Failure, Trial]] = []
         self._judged_elsewhere = 0
         self.on_data: list[Trial] = []
         """The failures on real data."""
 
+    def _examiner(self, worker: Worker) -> Examiner:
+        return Examiner(worker, self._plan.problem, self._plan.tolerance, self._deadline)
+
     def replay(self) -> None:
         if self._folder is None:
             return
         plan = self._plan
-        failures, remarks = saved.load(self._folder, plan.workers.target)
+        failures, remarks = saved.load(self._folder, plan.workers.target, plan.problem)
         self._remarks += remarks
         mended = 0
         with plan.workers.borrow() as worker:
             for failure in failures:
-                if plan.convention.takes(failure.case) and failure.case in plan.domain:
-                    trial = saved.replay(Examiner(worker, plan.convention, plan.tolerance, plan.deadline), failure)
+                if failure.case in plan.domain:
+                    trial = saved.replay(Examiner(worker, plan.problem, plan.tolerance, plan.deadline), failure)
                     self._judged_elsewhere += trial.excuse is None
                     mended += not trial.faults and not trial.excuse
                     self._replayed += [(failure, trial)] * bool(trial.faults)
         if mended:
             self._remarks.append(f"{mended} saved failure{' now passes' if mended == 1 else 's now pass'}")
 
-    def certify(self, sets: list[datasets.DataSet]) -> None:
+    def certify(self, sets: list[DataSet]) -> None:
         plan = self._plan
         for done, data in enumerate(sets):
             self._progress(f"Certifying on {data.name}", done, len(sets))
-            problems = list(datasets.cases(data, plan.convention, plan.domain, plan.seed))
             with plan.workers.borrow() as worker:
-                examiner = Examiner(worker, plan.convention, plan.tolerance, self._deadline)
-                self._certificates[data.name], trials = datasets.certify(examiner, data, problems)
+                certificate, trials = datasets.certify(self._examiner(worker), data, plan.domain, plan.seed)
+            self._certificates[data.name] = certificate
+            self._tally.slow += [trial for trial in trials if trial.is_slow]
             self.on_data += [trial for trial in trials if trial.faults]
-            self._judged_elsewhere += self._certificates[data.name].certified or bool(self.on_data)
+            self._judged_elsewhere += certificate.certified or bool(self.on_data)
             self._remarks += data.remarks
 
     def search(self, effort: float, time_share: float) -> None:
         """Small well-scaled problems first, since a fault there settles the verdict."""
-        stages: list[list[Series]] = [scaled(stage, effort, time_share) for stage in (FIRST, SECOND)]
+        stages = [scaled(stage, effort, time_share) for stage in self._plan.problem.stages]
         done, total = 0, sum(series.count for stage in stages for series in stage)
         with self._plan.workers.borrow() as worker:
             worker.left = _SOLVER_SECONDS * max(math.ceil(effort), 1) + worker.spare
@@ -127,7 +82,7 @@ class _Audit:
             return not any(trial.case.well_scaled for trial in self._tally.failures)
 
         for stage in filter(None, stages):
-            if not is_open() or time.time() > self._plan.deadline:
+            if not is_open() or self._tally.is_mostly_short or time.time() > self._plan.deadline:
                 break
             self._progress("Trying problems", done, total)
             # Series that were already under way are left out, so that more processes report what one does.
@@ -140,21 +95,36 @@ class _Audit:
         plan, tally = self._plan, self._tally
         findings = self._explain()
         findings += self._data_findings(failed=any(finding.verdict == "failed" for finding in findings))
-        findings = findings or self._formula_findings()
+        findings = findings or self._formula_findings() or self._shortfall()
         if not (findings or tally.tried or self._judged_elsewhere):
             raise InputError(f"nothing could be judged: {self._why_nothing()}")
+        if not findings and tally.is_mostly_short:
+            raise InputError(
+                f"{plan.workers.target.label} could not be judged: it falls short on {tally.excused[CONVERGING]} "
+                "problems, and gets nearer with more iterations, but too slowly to show where it ends"
+            )
         findings.sort(key=lambda finding: (finding.verdict != "failed", len(finding.counterexample.get("y", ())) > 8))
         return SolverReport(
             plan.workers.target.label,
-            plan.convention.kind,
+            plan.problem.name,
             findings[0].verdict if findings else "passed",
             tuple(findings),
             dict(tally.tried),
-            check_names(plan.convention),
+            plan.problem.checks,
             (*self._remarks, *self._coverage()),
             self._certificates,
             plan.seed,
+            tally.drawn,
+            tally.solved,
         )
+
+    def _shortfall(self) -> list[Finding]:
+        tally = self._tally
+        if not tally.slow:
+            return []
+        short, tried = len(tally.slow) + tally.excused[CONVERGING], tally.tried.total() + tally.excused[CONVERGING]
+        with self._plan.workers.borrow() as worker:
+            return [evidence.shortfall(self._examiner(worker), tally.slow, short, tried)]
 
     def _why_nothing(self) -> str:
         reasons = [f"{name} is {certificate.message}" for name, certificate in self._certificates.items()]
@@ -164,14 +134,11 @@ class _Audit:
         return "; ".join(reasons) or "no problem was tried: the effort is 0, or the solver takes none in the domain"
 
     def _coverage(self) -> list[str]:
-        tally, convention = self._tally, self._plan.convention
+        tally = self._tally
         remarks = [f"not judged: {count} that {excuse}" for excuse, count in tally.excused.items()]
         if tally.tried and not tally.failures:
-            kernels = [name for name in convention.kernels if name in self._plan.domain.kernel]
             remarks.append(f"the largest problem judged had {tally.largest} points")
-            remarks += [f"kernels tried: {', '.join(kernels)}"] * bool(kernels)
-            if convention.kind == "svc" and not convention.hard_margin:
-                remarks.append("no hard margin was tried, since it was not seen to take C = inf")
+            remarks += self._plan.problem.coverage(self._plan.domain)
         if tally.by_clock:
             remarks.append("the time limit cut the audit short: the counts are rounded down, and may vary between runs")
         return remarks
@@ -180,9 +147,10 @@ class _Audit:
         """One finding for each check that failed. A saved failure is already shrunk, and stands for its check."""
         plan, tally = self._plan, self._tally
         failures = [trial for _, trial in self._replayed] + tally.failures
-        if any(trial.case.well_scaled for trial in failures):
+        # A solver that is slow on well-scaled problems cannot be expected to finish the badly scaled ones.
+        if any(trial.case.well_scaled for trial in (*failures, *tally.slow)):
             failures = [trial for trial in failures if trial.case.well_scaled]
-        order = dict.fromkeys((*check_names(plan.convention), "feasibility"))
+        order = dict.fromkeys((*plan.problem.checks, "feasibility"))
         failed = [check for check in order if any(trial.fault(check) for trial in failures)][:_MOST_FINDINGS]
         findings = []
         for done, check in enumerate(failed):
@@ -191,15 +159,19 @@ class _Audit:
             known = [(old, trial) for old, trial in self._replayed if old.check == check and trial in failures]
             known = [(old, trial) for old, trial in known if trial.fault(check)]
             with plan.workers.borrow() as worker:
-                examiner = Examiner(worker, plan.convention, plan.tolerance, self._deadline)
+                examiner = self._examiner(worker)
                 if known:
                     trial = known[0][1]
                 else:
                     starts = others or [trial for trial in failures if trial.fault(check)]
-                    trial = shrink(examiner, starts, check, plan.domain, 1 / len(failed))
+                    if all(start.reruns[0] > _COSTLY_TURNING for start in starts):
+                        trial = min(starts, key=lambda start: start.case.n)
+                    else:
+                        trial = plan.problem.shrink(examiner, starts, check, plan.domain, 1 / len(failed))
                 rate = evidence.failure_rate(examiner, trial, check)
                 stateful = not done and rate is None and evidence.needs_history(examiner, trial, check)
-                cause = _STATEFUL if stateful else diagnose(check, trial, others, tally.tried.total(), tally.traits)
+                judged = tally.tried.total()
+                cause = _STATEFUL if stateful else plan.problem.cause(check, trial, others, judged, tally.traits)
                 findings.append(self._saved(evidence.finding(examiner, trial, check, cause, rate), trial, stateful))
             if stateful:
                 break
@@ -221,17 +193,21 @@ class _Audit:
         findings = []
         for trial in self.on_data:
             case, fault = trial.case, trial.faults[0]
-            record = to_record(case, arrays=case.problem.X.size <= 10_000)
-            cause = diagnose(fault.check, trial, [], 0, self._tally.traits) if case.n <= 1000 else None
+            record = case.record()
+            if sum(np.size(value) for value in record.values()) > 10_000:
+                record = {name: value for name, value in record.items() if not isinstance(value, list)}
+            cause = self._plan.problem.cause(fault.check, trial, [], 0, self._tally.traits) if case.n <= 1000 else None
             verdict: Any = "failed" if failed or case.well_scaled else "fragile"
             findings.append(Finding(fault.check, verdict, f"on {case.family}, {fault.message}", record, cause=cause))
         return findings
 
     def _formula_findings(self) -> list[Finding]:
         findings: dict[str, Finding] = {}
-        for trial in self._tally.samples[:26]:
-            for fault in answer_faults(trial, self._plan.tolerance):
+        for trial in self._tally.samples[:_CROSS_CHECKS]:
+            faults, solved = self._plan.problem.cross_check(trial, self._plan.tolerance)
+            self._tally.solved += solved
+            for fault in faults:
                 cause = "the answer is certified, so the fault is in mlverify's own derivations, not in the solver"
-                finding = Finding(fault.check, "failed", fault.message, to_record(trial.case), cause=cause)
+                finding = Finding(fault.check, "failed", fault.message, trial.case.record(), cause=cause)
                 findings.setdefault(fault.check, finding)
         return list(findings.values())

@@ -1,40 +1,39 @@
-"""A finding's evidence: the candidate's answer beside the right one, a picture, and how often it fails."""
+"""A finding with its evidence: the cause, how often it fails, and the solver's answer beside the right one."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from verify.audit.answers import Answer
-from verify.audit.cases import Case, plain, to_record
-from verify.audit.checks import allowed, own_function
-from verify.audit.convention import gram
+from verify.audit.knobs import Turn
+from verify.audit.outcomes import Trial
+from verify.audit.problem import plain
 from verify.audit.process import Limit
-from verify.audit.trials import Examiner, Trial
-from verify.findings import Finding, Picture
-from verify.problems import LeastSquares, NotCertified, NotSeparable, solve_least_squares, solve_svm
+from verify.audit.trials import Examiner
+from verify.audit.turning import is_same
+from verify.findings import Finding
 
 _REPEATS = 24
-_GRID = 41
-_MOST_SOLVED = 300
-"""The oracle is not asked about larger SVMs; the certificate alone proves the fault."""
 
 
 def failure_rate(examiner: Examiner, trial: Trial, check: str) -> float | None:
-    """The share of runs with other seeds that fail too, or None if all do."""
+    """The share of runs with other seeds that fail too, among those that could be judged. None if all do."""
     outcome = trial.outcome
     if outcome.status in ("expired", "memory"):
         return None
+    reseeded = replace(trial.case, seed=trial.case.seed + 1)
+    if trial.turned and is_same(trial, examiner.run(reseeded, Turn(), _limit_like(trial))):
+        return None
     repeats = (
-        2 if outcome.status == "died" else min(_REPEATS, max(2, 1_000_000 // (1 + outcome.steps + 50 * trial.case.n)))
+        2 if outcome.status == "died" else min(_REPEATS, max(2, 1_000_000 // (1 + trial.steps + 50 * trial.case.n)))
     )
     failures, seconds = [True], 0.0
-    while len(failures) <= repeats and seconds < min(2, max(examiner.worker.left, 0.3)):
-        again = examiner.attempt(replace(trial.case, seed=trial.case.seed + len(failures)), _limit_like(trial))
-        if again.outcome.status == "cut":
+    for run in range(1, repeats + 1):
+        again = examiner.attempt(replace(trial.case, seed=trial.case.seed + run), _limit_like(trial))
+        failures += [bool(again.faults)] * (not again.excuse)
+        seconds += again.seconds
+        if again.outcome.status == "cut" or seconds >= min(2, max(examiner.worker.left, 0.3)):
             break
-        failures.append(again.fault(check) is not None)
-        seconds += again.outcome.seconds
     return None if all(failures) else float(np.mean(failures))
 
 
@@ -43,7 +42,7 @@ def needs_history(examiner: Examiner, trial: Trial, check: str) -> bool:
     if trial.outcome.status not in ("done", "raised") or check == "inputs-unchanged":
         return False
     examiner.worker.kill()
-    fresh = examiner.attempt(trial.case, _limit_like(trial))
+    fresh = examiner.run(trial.case, Turn(), _limit_like(trial))
     return not fresh.faults and not fresh.excuse
 
 
@@ -51,75 +50,34 @@ def _limit_like(trial: Trial) -> Limit:
     return Limit(max(1.0, 3 * trial.outcome.seconds), max(100_000, 3 * trial.outcome.steps))
 
 
-@np.errstate(all="ignore")
+def _listed(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
 def finding(examiner: Examiner, trial: Trial, check: str, cause: str | None, rate: float | None) -> Finding:
-    case = trial.case
-    record = to_record(case)
-    if examiner.convention.takes_gram or case.precomputed:
-        record["K"] = plain(gram(case.problem))
-    right, extra = _optimum(case)
-    answer = {} if trial.answer is None else _shown(case, trial.answer)
-    expected = {} if right is None else _shown(case, right) | extra
-    if (given := trial.outcome.predictions.get(method := check.replace("-", "_"))) is not None:
-        own = own_function(case, trial.solution, case.queries)[0]
-        labels = case.kind == "svc" and method == "predict"
-        record["queries"] = plain(case.queries)
-        answer[method], expected[method] = given, np.where(own > 0, *case.labels[::-1]) if labels else own
+    causes = [cause]
+    if trial.turned and check != "no-crash":
+        causes.append(f"more iterations do not help: it is still wrong with {_listed(trial.turned)}")
     if rate is not None:
-        cause = "; ".join(filter(None, [cause, f"it is random, and failed in {rate:.0%} of the runs tried"]))
+        causes.append(f"it is random, and failed in {rate:.0%} of the runs tried")
     message = next(fault.message for fault in trial.faults if fault.check == check)
-    verdict: Any = "failed" if case.well_scaled else "fragile"
-    picture = _picture(trial, right, examiner.tolerance)
-    return Finding(check, verdict, message, record, plain(answer), plain(expected), cause, rate, picture=picture)
+    verdict = "failed" if trial.case.well_scaled else "fragile"
+    return _finding(examiner, trial, check, verdict, message, "; ".join(filter(None, causes)) or None, rate)
 
 
-def _optimum(case: Case) -> tuple[Answer | None, dict[str, Any]]:
-    if isinstance(case.problem, LeastSquares):
-        exact = solve_least_squares(case.problem) if min(case.n, case.problem.features) <= 40 else None
-        return (None, {}) if exact is None else (Answer(None, exact.w, exact.b), {})
-    if case.n > _MOST_SOLVED or not case.problem.kernel.semidefinite:
-        return None, {}
-    try:
-        optimum = solve_svm(case.problem, start=np.zeros(case.n))
-    except (NotCertified, NotSeparable):
-        return None, {}
-    span = optimum.b_range
-    extra = {"b range": [span.lo, span.hi]} if span.hi - span.lo > 1e-9 * (1 + abs(optimum.b)) else {}
-    return Answer(optimum.alpha, optimum.w, optimum.b), extra
+def shortfall(examiner: Examiner, slow: list[Trial], short: int, tried: int) -> Finding:
+    """How far off the defaults are, on the worst of the problems that turning them settled."""
+    trial = max(slow, key=lambda x: (x.case.well_scaled, x.case.n <= 20, np.nan_to_num(x.forgiven[0].excess, posinf=0)))
+    fault = trial.forgiven[0]
+    cause = f"it reaches the optimum with {_listed(trial.turned)}"
+    cause += f"; its defaults fall short on {short} of the {tried} problems tried" * bool(tried)
+    return _finding(examiner, trial, fault.check, "approximate", f"at its defaults, {fault.message}", cause, None)
 
 
-def _shown(case: Case, answer: Answer) -> dict[str, Any]:
-    problem, w = case.problem, answer.w
-    if w is None and problem.kernel.name == "linear":
-        w = problem.coef(answer.alpha) @ problem.X
-    shown = {"alpha": answer.alpha, "w": w, "b": answer.b if problem.intercept or answer.b else None}
-    shown["decision" if case.kind == "svc" else "fitted"] = own_function(case, answer, problem.X)[0]
-    return {name: value for name, value in shown.items() if value is not None}
-
-
-def _picture(trial: Trial, right: Answer | None, tolerance: float | None) -> Picture | None:
-    case = trial.case
-    X = case.problem.X
-    if X.shape[1] > 2 or case.n > _MOST_SOLVED:
-        return None
-    margins = [0.25 * (np.ptp(column) or np.abs(column).max() or 1.0) for column in X.T]
-    axes = [
-        np.linspace(column.min() - pad, column.max() + pad, _GRID) for column, pad in zip(X.T, margins, strict=True)
-    ]
-    mesh = np.meshgrid(*axes)
-    points = np.column_stack([coordinates.ravel() for coordinates in mesh])
-
-    def drawn(answer: Answer | None) -> list[Any] | None:
-        values = np.array(np.nan) if answer is None else own_function(case, answer, points)[0]
-        return values.reshape(mesh[0].shape).tolist() if np.isfinite(values).all() else None
-
-    residuals = getattr(trial.certificate, "residuals", np.zeros(case.n))
-    return Picture(
-        "classification" if case.kind == "svc" else "regression",
-        X.tolist(),
-        case.problem.y.tolist(),
-        np.flatnonzero(residuals > allowed(case, tolerance)).tolist(),
-        [axis.tolist() for axis in axes],
-        drawn(trial.answer),
-        drawn(right),
-    )
+@np.errstate(all="ignore")
+def _finding(
+    examiner: Examiner, trial: Trial, check: str, verdict: Any, message: str, cause: str | None, rate: float | None
+) -> Finding:
+    shown = examiner.problem.evidence(trial, check, examiner.tolerance)
+    parts = (plain(part) for part in (shown.counterexample, shown.answer, shown.expected))
+    return Finding(check, verdict, message, *parts, cause=cause, failure_rate=rate, picture=shown.picture)  # type: ignore[misc]

@@ -9,44 +9,23 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from statistics import median
 
-from verify.audit.cases import Case
-from verify.audit.convention import Convention
-from verify.audit.diagnoses import traits
 from verify.audit.domain import Domain
-from verify.audit.families import Scope, families, generate
+from verify.audit.drawing import examples
+from verify.audit.outcomes import CONVERGING, UNFINISHED, Trial
+from verify.audit.problem import Case, Problem, Series
 from verify.audit.process import Workers
-from verify.audit.trials import UNFINISHED, Examiner, Trial
-
-
-@dataclass(frozen=True)
-class Series:
-    name: str
-    count: int
-    steps: float
-    """For the whole series; `seconds` too."""
-    seconds: float
-    share: float
-    """The part of both that one problem may take."""
-    number: int = 0
-    """Tells the series of one name apart, in an audit longer than the default."""
-
-
-FIRST = (Series("small", 390, 4.0e6, 6.5, 0.04),)
-SECOND = (
-    Series("extreme", 132, 2.0e6, 2.8, 0.04),
-    Series("medium", 50, 2.0e6, 2.3, 0.25),
-    Series("long", 20, 2.5e6, 2.6, 0.2),
-    Series("large", 11, 3.0e6, 3.5, 0.7),
-    Series("bounded", 32, 3.0e6, 1.3, 0.1),
-    Series("stiff", 12, 1.0e6, 1.0, 0.25),
-)
+from verify.audit.trials import Examiner
 
 _ENOUGH_FAULTS = 12
 _AFTER_FAULT = 80
 """How many more problems are tried after a fault, to learn what the failing ones have in common."""
-_SAMPLES = 4
+_SAMPLES = 3
+"""Of each family."""
+_ENOUGH_SLOW = 3
+"""After so many answers that turning has mended, it is enough that an answer gets nearer."""
 
 
 @dataclass
@@ -58,19 +37,32 @@ class Tally:
     failures: list[Trial] = field(default_factory=list)
     samples: list[Trial] = field(default_factory=list)
     """A few right answers."""
+    slow: list[Trial] = field(default_factory=list)
+    drawn: int = 0
+    """How many examples of Hypothesis's the solver was given."""
+    solved: int = 0
+    """How many problems cvxpy solved, to compare the solver's answer with."""
     largest: int = 0
     by_clock: bool = False
 
-    def add(self, trial: Trial) -> None:
+    @property
+    def is_mostly_short(self) -> bool:
+        return 2 * (len(self.slow) + self.excused[CONVERGING]) > self.tried.total() + self.excused[CONVERGING] > 0
+
+    def add(self, trial: Trial, problem: Problem) -> None:
+        self.drawn += 1
         if trial.excuse:
             self.excused[trial.excuse] += 1
             return
         self.tried[trial.case.family] += 1
-        self.traits.update(traits(trial))
+        self.traits.update(problem.traits(trial))
+        self.solved += "optimality" in problem.checks
         self.largest = max(self.largest, trial.case.n)
         if trial.faults:
             self.failures.append(trial)
-        elif trial.case.well_scaled and trial.case.n <= 20 and self.tried[trial.case.family] <= _SAMPLES // 2:
+        elif trial.is_slow:
+            self.slow.append(trial)
+        elif trial.case.well_scaled and trial.case.n <= 20 and self.tried[trial.case.family] <= _SAMPLES:
             self.samples.append(replace(trial, certificate=None))
 
     def merge(self, other: "Tally") -> None:
@@ -79,6 +71,9 @@ class Tally:
         self.traits += other.traits
         self.failures += other.failures
         self.samples += other.samples
+        self.slow += other.slow
+        self.drawn += other.drawn
+        self.solved += other.solved
         self.largest = max(self.largest, other.largest)
         self.by_clock |= other.by_clock
 
@@ -100,26 +95,12 @@ def scaled(stage: tuple[Series, ...], effort: float, time_share: float) -> list[
     ]
 
 
-def scope_of(convention: Convention, domain: Domain) -> Scope:
-    return Scope(
-        convention.kind,
-        domain,
-        {name: use.fixed for name, use in convention.kernels.items()},
-        convention.intercepts,
-        convention.soft_margin,
-        convention.hard_margin,
-        convention.any_labels,
-        convention.precomputed,
-        convention.signature.polynomial,
-    )
-
-
 @dataclass(frozen=True)
 class Plan:
     """All that a series needs, on this machine or another."""
 
     workers: Workers
-    convention: Convention
+    problem: Problem
     domain: Domain
     seed: int
     tolerance: float | None
@@ -127,20 +108,20 @@ class Plan:
 
     def cases(self, series: Series) -> Iterator[Case]:
         """The families in turn, so that a series that ends early has met them all."""
-        members = [
-            (k, family) for k, family in enumerate(families(self.convention.kind)) if family.series == series.name
+        families = self.problem.strategies(series.name, self.domain)
+        drawn = [
+            examples(strategy, count, hash((self.seed, series.number, place, *series.name.encode())))
+            for place, strategy in enumerate(families)
+            if (count := len(range(place, series.count, len(families))))
         ]
-        scope = scope_of(self.convention, self.domain)
-        for place in range(series.count if members else 0):
-            number, family = members[place % len(members)]
-            if (case := generate(family, scope, self.seed, series.number, number, place)) is not None:
-                yield case
+        for recipes in zip_longest(*drawn):
+            yield from (case for recipe in recipes if recipe and (case := recipe()) is not None)
 
     def run(self, series: Series) -> Tally:
         """A series may take twice its seconds, if it runs beside the others or those before it left that much."""
         with self.workers.borrow() as worker:
             extra = series.seconds if self.workers.sent else min(max(worker.spare, -series.seconds / 2), series.seconds)
-            run = _Run(Examiner(worker, self.convention, self.tolerance, self.deadline), series, series.seconds + extra)
+            run = _Run(Examiner(worker, self.problem, self.tolerance, self.deadline), series, series.seconds + extra)
             tally = run.over(self.cases(series))
             worker.spare += run.seconds - extra
             return tally
@@ -152,8 +133,8 @@ class _Run:
         self._steps, self.seconds = series.steps, seconds
         self._times: list[tuple[int, float]] = []
         """The size and the seconds of each problem that finished."""
-        if examiner.convention.seconds is not None:
-            self._times.append((12, examiner.convention.seconds))
+        if examiner.problem.seconds is not None:
+            self._times.append((12, examiner.problem.seconds))
         self._second_chances = 5
 
     def over(self, cases: Iterator[Case]) -> Tally:
@@ -165,11 +146,13 @@ class _Run:
                 rounded.merge(tally)
             if time.time() > self._examiner.deadline or self._examiner.worker.left <= 0 or (self.seconds <= 0 and done):
                 # Where the clock stops a series varies, but the last power of two before that seldom does.
-                return replace(rounded if rounded.tried and not tally.failures else tally, by_clock=True)
+                return replace(
+                    rounded if rounded.tried and not (tally.failures or tally.slow) else tally, by_clock=True
+                )
             if time_outs[case.family] >= (1 if self._series.name == "large" else 4):
                 continue
-            trial = self._try(case)
-            tally.add(trial)
+            trial = self._try(case, thorough=len(tally.slow) < _ENOUGH_SLOW)
+            tally.add(trial, self._examiner.problem)
             if trial.outcome.status == "expired":
                 # A process that had to be killed is slow to start again.
                 time_outs[case.family] += 1 if trial.outcome.steps else 4
@@ -179,12 +162,12 @@ class _Run:
                 break
         return tally
 
-    def _try(self, case: Case) -> Trial:
+    def _try(self, case: Case, thorough: bool) -> Trial:
         series, examiner = self._series, self._examiner
         seconds = min(series.seconds * min(1.0, 4 * series.share), max(self.seconds, series.seconds / 8))
         seconds = min(seconds, max(examiner.worker.left, series.seconds / 8))
         overhead = examiner.worker.overhead
-        trial = examiner.attempt(case, examiner.limit(seconds, series.steps * series.share))
+        trial = examiner.attempt(case, examiner.limit(seconds, series.steps * series.share), thorough)
         self._charge(trial)
         if trial.excuse == UNFINISHED and trial.outcome.status == "expired" and self._second_chances:
             first, trial = trial, examiner.insist(trial, self._usual(case.n))
@@ -203,5 +186,5 @@ class _Run:
         return median(like) if like else None
 
     def _charge(self, trial: Trial) -> None:
-        self._steps -= trial.outcome.steps
-        self.seconds -= trial.outcome.seconds
+        self._steps -= trial.outcome.steps + trial.reruns[0] // 2
+        self.seconds -= trial.seconds

@@ -62,6 +62,8 @@ class Outcome:
     changed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str = ""
+    error_types: tuple[str, ...] = ()
+    """The names of the error's class and of its ancestors."""
     place: str = ""
     deliberate: bool = False
     """The error came from a `raise` or an `assert` in the candidate's own code."""

@@ -1,27 +1,32 @@
-"""Each named check as a Hypothesis property, under the user's own profile, seed and database."""
+"""Each named check as a pytest item: the command's audit, then more examples under the user's Hypothesis profile."""
 
 import atexit
 import contextlib
+import math
+import operator
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from hypothesis.database import ExampleDatabase
 
 from verify.audit import evidence
-from verify.audit.cases import Case, to_record
-from verify.audit.checks import CONDUCT, Fault
-from verify.audit.diagnoses import diagnose
-from verify.audit.difficulty import is_easy
 from verify.audit.domain import Domain
-from verify.audit.plan import Plan, scope_of
-from verify.audit.proved import answer_checks, answer_faults
-from verify.audit.session import check_names, open_session
-from verify.audit.strategies import cases
-from verify.audit.trials import Examiner, Trial
-from verify.findings import Finding
+from verify.audit.engine import Audit
+from verify.audit.outcomes import CONDUCT, CROSS_CHECKS, Fault, Trial
+from verify.audit.plan import Plan
+from verify.audit.problem import Case
+from verify.audit.session import open_session
+from verify.audit.trials import Examiner
+from verify.findings import Finding, SolverReport
+
+_DEFAULT_EXAMPLES = 100
+_QUICK_SERIES = ("small", "extreme", "medium", "bounded", "stiff")
 
 
 class SolverFault(AssertionError):
@@ -40,7 +45,7 @@ class SolverFault(AssertionError):
 
 
 def explained(examiner: Examiner, trial: Trial, check: str, others: list[Trial]) -> SolverFault:
-    cause = diagnose(check, trial, others, 0, Counter())
+    cause = examiner.problem.cause(check, trial, others, 0, Counter())
     return SolverFault(evidence.finding(examiner, trial, check, cause, None))
 
 
@@ -64,7 +69,9 @@ class _Section(ExampleDatabase):
 class Subject:
     """A solver under test. Its worker lasts until the interpreter exits, and is shared by its checks."""
 
-    def __init__(self, solver: Any, problem: str | None, domain: Domain, tolerance: float | None) -> None:
+    def __init__(
+        self, solver: Any, problem: str | os.PathLike[str] | None, domain: Domain, tolerance: float | None
+    ) -> None:
         self.solver = solver
         stack = contextlib.ExitStack()
         self.plan: Plan = stack.enter_context(open_session(solver, problem, domain, tolerance))
@@ -72,7 +79,21 @@ class Subject:
         self.label = self.plan.workers.target.label
 
     def checks(self) -> list["Check"]:
-        return [Check(name, self) for name in check_names(self.plan.convention)]
+        return [Check(name, self) for name in self.plan.problem.checks]
+
+    @cached_property
+    def report(self) -> SolverReport:
+        """What `mlverify solver` finds. A profile with fewer examples than the default shortens it in proportion."""
+        audit = Audit(self.plan, None, lambda what, done, total: None, math.inf)
+        audit.search(min(settings().max_examples / _DEFAULT_EXAMPLES, 1.0), 1.0)
+        return audit.report()
+
+    @cached_property
+    def cases(self) -> st.SearchStrategy[Case]:
+        """From the strategies of the command, smaller problems first."""
+        problem, domain = self.plan.problem, self.plan.domain
+        recipes = [strategy for name in _QUICK_SERIES for strategy in problem.strategies(name, domain)[::-1]]
+        return st.one_of(recipes).map(operator.call).filter(lambda case: case is not None)
 
 
 @dataclass(frozen=True)
@@ -90,10 +111,24 @@ class Check:
         plan = self.subject.plan
         if solver is not self.subject.solver:
             raise ValueError(f"this check belongs to {self.subject.label}; call it with the solver that came with it")
+        report = self.subject.report
+        if report.verdict == "approximate":
+            return
+        finding = next((finding for finding in report.findings if finding.check == self.name), None)
+        # Shrinking a failure that needs the solver's parameters turned at each step would take minutes.
+        if not (report.findings and plan.problem.knobs):
+            self._explore()
+        if finding is not None:
+            raise SolverFault(finding)
+
+    def _explore(self) -> None:
+        __tracebackhide__ = True
+        plan = self.subject.plan
         with plan.workers.borrow() as worker:
-            run = _Property(self.name, Examiner(worker, plan.convention, plan.tolerance))
+            worker.left = math.inf
+            run = _Property(self.name, Examiner(worker, plan.problem, plan.tolerance))
             try:
-                given(cases(scope_of(plan.convention, plan.domain)))(self._settings()(run.test()))()
+                given(self.subject.cases)(self._settings()(run.test()))()
             except _Violated as violated:
                 raise explained(run.examiner, violated.trial, self.name, run.failures()) from None
         if not run.judged:
@@ -127,7 +162,7 @@ class _Property:
 
     def test(self) -> Any:
         def solver_property(case: Case) -> None:
-            key = repr(to_record(case))
+            key = repr(case.record())
             if key not in self._trials:
                 self._trials[key] = self._trial(case)
             trial = self._trials[key]
@@ -141,11 +176,11 @@ class _Property:
         examiner = self.examiner
         if self.check == "terminates" and not self.failures():
             return examiner.settle(case)
-        trial = examiner.attempt(case, examiner.limit(1.0, 100_000))
-        if self.check == "terminates" and trial.outcome.status == "expired" and is_easy(case):
+        trial = examiner.attempt(case, examiner.limit(1.0, 100_000), thorough=False)
+        if self.check == "terminates" and trial.outcome.status == "expired" and examiner.problem.is_easy(case):
             # One hang has been shown under the long limit, which would make shrinking take minutes.
             return replace(trial, faults=(Fault("terminates", f"it does not return on {case.n} points"),), excuse=None)
-        is_sound = not trial.faults and not trial.excuse and case.well_scaled and case.n <= 20
-        if is_sound and self.check in answer_checks(case.kind, has_alpha=True):
-            return replace(trial, faults=tuple(answer_faults(trial, examiner.tolerance)))
+        is_sound = not (trial.faults or trial.excuse or trial.is_slow) and case.well_scaled and case.n <= 20
+        if is_sound and self.check in CROSS_CHECKS:
+            return replace(trial, faults=tuple(examiner.problem.cross_check(trial, examiner.tolerance)[0]))
         return trial

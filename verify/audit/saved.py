@@ -1,6 +1,7 @@
 """Saved failures: each is a pytest file that holds its own data, and is read back without being run."""
 
 import ast
+import contextlib
 import hashlib
 import math
 import os
@@ -10,12 +11,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from verify.audit.cases import Case, from_record, plain, to_record
+from verify.audit.outcomes import Trial
+from verify.audit.problem import Problem, plain
 from verify.audit.targets import Target, named
-from verify.audit.trials import Examiner, Trial
+from verify.audit.trials import Examiner
 from verify.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the problems that are pages. Any other failure is still written in format 1."""
 
 _TEMPLATE = '''"""A failure saved by mlverify. Run it with pytest: it passes once the solver is mended."""
 
@@ -31,7 +34,7 @@ def test_{name}():
 
 @dataclass(frozen=True)
 class Failure:
-    case: Case
+    case: Any
     check: str
     runs: int
     """How many seeds a replay tries, for a fault that shows only now and then."""
@@ -74,8 +77,16 @@ def target_of(stored: dict[str, Any], folder: Path) -> Target:
 
 
 def save(folder: Path, target: Target, failure: Failure, message: str) -> Path:
-    identity, record = _identity(target, folder), to_record(failure.case)
-    stored = {"format": FORMAT, **identity, "check": failure.check, "message": message, "runs": failure.runs}
+    identity, record = _identity(target, folder), failure.case.record()
+    if Path(record["problem"]).suffix:
+        record["problem"] = Path(os.path.relpath(Path(record["problem"]).resolve(), folder.resolve())).as_posix()
+    stored = {
+        "format": FORMAT if "convention" in record else 1,
+        **identity,
+        "check": failure.check,
+        "message": message,
+        "runs": failure.runs,
+    }
     stored |= {"tolerance": failure.tolerance, "stateful": failure.stateful, "case": record}
     name = failure.check.replace("-", "_")
     digest = hashlib.sha256(repr((identity, record)).encode()).hexdigest()[:8]
@@ -86,31 +97,53 @@ def save(folder: Path, target: Target, failure: Failure, message: str) -> Path:
     return path
 
 
-def parse(stored: Any) -> Failure:
+def problem_of(stored: Any, folder: Path) -> str:
+    """The problem's name, or the path of its page."""
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
         raise InputError("it is not a saved failure")
     if stored["format"] > FORMAT:
         raise InputError(f"it has the format {stored['format']}, and this mlverify reads up to {FORMAT}")
+    if not isinstance(stored.get("case"), dict) or not isinstance(name := stored["case"].get("problem"), str):
+        raise InputError("its data is damaged: it names no problem")
+    return str((folder / name).resolve()) if Path(name).suffix else name
+
+
+def parse(stored: Any, folder: Path, problem: Problem) -> Failure | None:
+    """None if the solver cannot be asked it, as a case of this problem."""
+    name = problem_of(stored, folder)
+    if name != (str(Path(problem.name).resolve()) if Path(name).suffix else problem.name):
+        return None
     try:
-        case = from_record(stored["case"])
-        return Failure(case, stored["check"], int(stored["runs"]), stored["tolerance"], stored["stateful"])
+        case = problem.restore(stored["case"] | {"problem": problem.name})
+        rest = stored["check"], int(stored["runs"]), stored["tolerance"], stored["stateful"]
+        return None if case is None else Failure(case, *rest)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"its data is damaged ({error!r})") from error
 
 
-def load(folder: Path, target: Target) -> tuple[list[Failure], list[str]]:
+def load(folder: Path, target: Target, problem: Problem) -> tuple[list[Failure], list[str]]:
     """The target's saved failures, and a remark on each file that could not be read."""
     failures, remarks, identity = [], [], _identity(target, folder)
     for path in sorted(folder.glob(f"{_prefix(target)}_*.py")):
         try:
             stored = _literal(path)
-            failure = parse(stored)
+            failure = parse(stored, folder, problem)
         except (OSError, SyntaxError, ValueError) as error:
             remarks.append(f"the saved failure {path} was skipped: {error}")
             continue
-        if all(stored.get(key) == identity.get(key) for key in ("target", "label", "parameters")):
+        if failure and all(stored.get(key) == identity.get(key) for key in ("target", "label", "parameters")):
             failures.append(failure)
     return failures, remarks
+
+
+def last_problem(folder: Path, target: Target) -> str | None:
+    """The problem that a saved failure of the target names."""
+    for path in sorted(folder.glob(f"{_prefix(target)}_*.py")):
+        with contextlib.suppress(OSError, SyntaxError, ValueError):
+            problem = problem_of(stored := _literal(path), folder)
+            if stored.get("target") == _identity(target, folder).get("target"):
+                return problem
+    return None
 
 
 def _literal(path: Path) -> Any:
@@ -123,7 +156,7 @@ def _literal(path: Path) -> Any:
 def replay(examiner: Examiner, failure: Failure) -> Trial:
     """The first of its runs that shows a fault, or else the last."""
     if failure.stateful:
-        examiner.settle(failure.case.changed(X=1 - 2 * failure.case.problem.X[::-1]))
+        examiner.settle(failure.case.other())
     trial = examiner.settle(failure.case)
     for run in range(1, failure.runs):
         if trial.faults or trial.excuse:

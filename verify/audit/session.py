@@ -1,55 +1,96 @@
-"""A loaded candidate whose conventions are known."""
+"""The way in: load a solver, find its problem, and hand both to the engine."""
 
 import contextlib
 import math
-from collections.abc import Iterator
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from verify.audit.checks import CONDUCT
-from verify.audit.convention import Convention
+from verify.audit import datasets, saved
 from verify.audit.domain import Domain
+from verify.audit.engine import Audit
+from verify.audit.identifying import UnknownProblem, identify
 from verify.audit.plan import Plan
-from verify.audit.probing import learn
 from verify.audit.process import launch
-from verify.audit.proved import answer_checks
 from verify.audit.signature import Signature
 from verify.errors import InputError
+from verify.findings import Progress, SolverReport
+
+DEFAULT_SECONDS = 30.0
+_MOST_EFFORT = 10_000
+_SEARCH_SHARE = 0.8
+"""Of a budget; the rest is kept for shrinking."""
+
+
+def audit_solver(
+    target: Any,
+    *,
+    problem: str | os.PathLike[str] | None = None,
+    data: Any = None,
+    column: str | int | None = None,
+    reading: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    tolerance: float | None = None,
+    budget: float | None = None,
+    domain: Domain | str | None = None,
+    effort: float | None = None,
+    save: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> SolverReport:
+    """Audit "file.py:name", "module:name", or a function, class or estimator. Its code is run, with your rights.
+
+    `problem` is a name such as "lasso", or the path of a page that states it; by default it is found by probing.
+    `data` is a path, a pair (X, y), or pairs by name; `column` and `reading` are passed to `read_data`. `effort`
+    multiplies the number of generated problems. It defaults to 1, to `budget`/30 with a budget in seconds, and to 0
+    with data. Failures are saved in the folder `save`, and those there are tried first.
+
+    Raises `InputError` if the target cannot be loaded, called or read, if its answers fit no known problem, or if
+    nothing could be judged.
+    """
+    if budget is not None and not 0 < budget < math.inf:
+        raise InputError(f"the budget must be a positive number of seconds; it is {budget}")
+    time_share = 1.0 if budget is None else budget / DEFAULT_SECONDS
+    effort = (min(time_share, _MOST_EFFORT) if data is None else 0.0) if effort is None else effort
+    if not 0 <= effort <= _MOST_EFFORT:
+        raise InputError(f"the effort must lie between 0 and {_MOST_EFFORT}; it is {effort}")
+    if seed < 0:
+        raise InputError(f"the seed must not be negative; it is {seed}")
+    deadline = time.time() + (budget or math.inf)
+    search_deadline = deadline - (1 - _SEARCH_SHARE) * (budget or 0)
+    progress = progress or (lambda what, done, total: None)
+    progress("Loading the solver", 0, 1)
+    folder = None if save is None else Path(save)
+    with open_session(target, problem, Domain.of(domain), tolerance, seed, search_deadline, folder) as plan:
+        audit = Audit(plan, folder, progress, deadline)
+        audit.replay()
+        audit.certify(datasets.read(data, plan.problem.classifies, column, reading))
+        # A fault on the data is "fragile" only if the well-scaled problems pass, and they may give a smaller example.
+        audit.search(effort or float(bool(audit.on_data)), min(time_share, 1.0))
+        return audit.report()
 
 
 @contextlib.contextmanager
 def open_session(
     solver: Any,
-    problem: str | None,
+    problem: str | os.PathLike[str] | None,
     domain: Domain,
     tolerance: float | None,
     seed: int = 0,
     deadline: float = math.inf,
+    folder: Path | None = None,
 ) -> Iterator[Plan]:
+    """Where probing finds no problem, the one that the failures saved in `folder` name is taken."""
     if tolerance is not None and not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1; it is {tolerance}")
     with launch(solver) as (workers, description):
         signature = Signature.of(workers.target.label, description)
         with workers.borrow() as worker:
-            convention = learn(worker, signature, problem, domain, deadline)
-        if convention.is_svm and not set(convention.kernels) & set(domain.kernel):
-            raise InputError(f"{signature.label} takes the kernels {', '.join(convention.kernels)}, none in the domain")
-        yield Plan(workers, convention, domain, seed, tolerance or _own_tolerance(convention), deadline)
-
-
-def _own_tolerance(convention: Convention) -> float | None:
-    """An SVM that says it stops at a `tol` of up to 1e-2 is allowed three times that."""
-    tol = convention.signature.number("tol")
-    return 3 * tol if convention.is_svm and tol is not None and 3e-3 < tol <= 1e-2 else None
-
-
-def check_names(convention: Convention) -> tuple[str, ...]:
-    """The checks that apply to the candidate, the gravest first."""
-    layout = convention.layout
-    if layout is None:
-        return CONDUCT
-    has_alpha = layout.alpha is not None
-    solution = ["fitted-values"]
-    if convention.is_svm:
-        solution = ["feasibility"] * has_alpha + ["kkt"] + ["weights"] * (has_alpha and layout.w is not None)
-    methods = [] if convention.takes_gram else [method.replace("_", "-") for method in convention.methods]
-    return (*CONDUCT, *solution, *methods, *answer_checks(convention.kind, has_alpha))
+            try:
+                found = identify(worker, signature, None if problem is None else os.fspath(problem), domain, deadline)
+            except UnknownProblem:
+                if folder is None or (named := saved.last_problem(folder, workers.target)) is None:
+                    raise
+                found = identify(worker, signature, named, domain, deadline)
+        yield Plan(workers, found, domain, seed, tolerance, deadline)

@@ -1,6 +1,10 @@
 """Each command's call of its engine. The engines load here, on use, so that --help stays quick."""
 
+import atexit
 import os
+import shutil
+import sys
+import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -31,7 +35,8 @@ def inputs_of(options: Options) -> list[str]:
     """The files that the command is told to read."""
     solver = options.get("solver", "").rpartition(":")[0]
     notes = [*options.get("paths", []), *options.get("macros", [])]
-    return [*notes, *_given(options, "file", "data", "labels", "predict").values(), *filter(None, [solver])]
+    named = _given(options, "file", "data", "labels", "predict", "problem")
+    return [*notes, *named.values(), *filter(None, [solver])]
 
 
 def default_jobs(command: str) -> int | None:
@@ -43,7 +48,15 @@ def default_jobs(command: str) -> int | None:
     return min(cpu_count(), _PARTS_OF_RUN)
 
 
+def _keep_hypothesis_out_of_the_folder() -> None:
+    """It would leave a cache in the working folder. A program that has loaded it already keeps its own settings."""
+    if "hypothesis" not in sys.modules and "HYPOTHESIS_STORAGE_DIRECTORY" not in os.environ:
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = folder = tempfile.mkdtemp(prefix="mlverify-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+
 def _run(options: Options, progress: Progress) -> Report:
+    _keep_hypothesis_out_of_the_folder()
     from verify.run import run
 
     return run(progress=progress, **_given(options, "seed"))
@@ -73,6 +86,7 @@ def _matches(path: str, glob: str) -> bool:
 
 
 def _solver(options: Options, progress: Progress) -> Report:
+    _keep_hypothesis_out_of_the_folder()
     from verify.audit import audit_solver
 
     return audit_solver(

@@ -101,9 +101,19 @@ def _notes(parser: Parser) -> None:
 def _solver(parser: Parser) -> None:
     parser.add_argument("solver", metavar="TARGET", help="file.py:name or module:name; its code is run, unsandboxed")
     add = parser.section("what to audit")
-    add("--problem", choices=MODELS, help="what it solves (default: inferred from its parameters)")
+    add(
+        "--problem",
+        metavar="NAME|PAGE",
+        help="such as svc or lasso, or a page that states it (default: found by probing)",
+    )
+    add("--strict", action=_SWITCH, help="exit 1 on the verdict approximate too")
     add("--data", metavar="FILE", help="certify it on this data set")
-    add("--tolerance", type=_POSITIVE, metavar="X", help="largest KKT violation, or relative error of fitted values")
+    add(
+        "--tolerance",
+        type=_POSITIVE,
+        metavar="X",
+        help="largest KKT violation, or relative error of the fit or objective",
+    )
     add("--domain", metavar="TEXT", help="the problems that it is meant for, such as n=4:200,C=0.1:100,full-rank")
     add("--budget", type=_POSITIVE, metavar="SECONDS", help="time limit; a long one tries more problems")
     add("--effort", type=_NOT_NEGATIVE, metavar="X", help="multiplies the number of generated problems")

@@ -88,7 +88,11 @@ def _single(key: str, item: Any, option: argparse.Action, folder: Path) -> Any:
         raise InputError(f"{key} must be {'a number' if option.type else 'a string'}, not {item!r}")
     if option.choices and item not in option.choices:
         raise InputError(f"{key} must be one of {', '.join(map(repr, option.choices))}, not {item!r}")
-    if key in _PATHS or (key == "exclude" and "/" in str(item).rstrip("/")):
+    if (
+        key in _PATHS
+        or (key == "problem" and Path(str(item)).suffix)
+        or (key == "exclude" and "/" in str(item).rstrip("/"))
+    ):
         return os.path.relpath(folder / str(item))
     try:
         return option.type(str(item)) if callable(option.type) else str(item)

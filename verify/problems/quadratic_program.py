@@ -1,4 +1,4 @@
-"""An SVM's dual, solved by cvxpy. The answer is only a guess: its status says little (see `svm_oracle`)."""
+"""An SVM's dual, or least squares, solved by cvxpy. The answer is only a guess: its status says little."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from verify.problems.intervals import Array
+from verify.problems.least_squares import LeastSquares
 from verify.problems.svm import SVM
 
 _SETTINGS: dict[str, dict[str, float]] = {
@@ -43,3 +44,21 @@ def guesses(problem: SVM, K: Array) -> Iterator[Array]:
             continue
         if a.value is not None and np.isfinite(a.value).all():
             yield np.asarray(a.value) * scale
+
+
+def least_squares_guess(problem: LeastSquares) -> tuple[Array, float] | None:
+    """w and b."""
+    import cvxpy as cp
+
+    X, w, b = problem.design.astype(float), cp.Variable(problem.features), cp.Variable()
+    objective = cp.sum_squares(X @ w + b * problem.intercept - problem.y) + problem.penalty * cp.sum_squares(w)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            cp.Problem(cp.Minimize(objective)).solve(solver="CLARABEL", **_SETTINGS["CLARABEL"])
+    except cp.SolverError:
+        return None
+    return (
+        None
+        if w.value is None or b.value is None
+        else (np.asarray(w.value), np.asarray(b.value).item() * problem.intercept)
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from verify.findings import Certificate, FileReport, FitReport, Report, SolverReport, Step
-from verify.report.outcome import describe_trials, fails, files_of, is_strict, solvers_of
+from verify.report.outcome import accuses, describe_trials, fails, files_of, is_strict, solvers_of
 from verify.report.words import finding_evidence, plain_evidence, printable, spoken, step_evidence
 
 Status = Literal["passed", "skipped", "failure", "error"]
@@ -30,7 +30,7 @@ def cases_of(report: Report, strict: bool) -> Iterator[Case]:
             yield Case(file.path, "read", "error", "unreadable", file.error, path=file.path)
         yield from (_step_case(file, step, strict) for step in file.steps)
     for solver in solvers_of(report):
-        yield from _solver_cases(solver)
+        yield from _solver_cases(solver, strict)
     if isinstance(report, FitReport):
         yield _certificate_case(report.path, report.model_name, report.certificate, report.path)
 
@@ -45,12 +45,13 @@ def _step_case(file: FileReport, step: Step, strict: bool) -> Case:
     return Case(path, name, status, step.verdict, spoken(step.message), details, path, line)
 
 
-def _solver_cases(report: SolverReport) -> Iterator[Case]:
+def _solver_cases(report: SolverReport, strict: bool) -> Iterator[Case]:
     source = report.target.rpartition(":")[0]
     path = source if source.endswith(".py") else None
     for finding in report.findings:
         details = tuple(plain_evidence(finding_evidence(finding)))
-        yield Case(report.target, finding.check, "failure", finding.verdict, finding.message, details, path)
+        outcome: Status = "failure" if accuses(finding.verdict, strict) else "skipped"
+        yield Case(report.target, finding.check, outcome, finding.verdict, finding.message, details, path)
     faulty = {finding.check for finding in report.findings}
     for check in report.checks:
         if check not in faulty:

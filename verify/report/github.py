@@ -23,7 +23,7 @@ def to_annotations(report: Report, *, strict: bool = False) -> str:
     for case in cases_of(report, strict):
         if case.status in ("failure", "error"):
             lines.append(_command("error", case))
-        elif case.verdict == "conditional":
+        elif case.verdict in ("conditional", "approximate"):
             lines.append(_command("warning", case))
         elif case.verdict in UNSETTLED:
             undecided[case.verdict] += 1

@@ -51,6 +51,10 @@ def fails(step: Step, strict: bool) -> bool:
     return step.verdict == "refuted" or (strict and step.verdict in UNSETTLED)
 
 
+def accuses(verdict: str, strict: bool) -> bool:
+    return verdict != "passed" and (strict or verdict != "approximate")
+
+
 def tally(files: Iterable[FileReport]) -> dict[str, int]:
     """How many steps have each verdict, in the verdicts' own order."""
     counts = Counter(step.verdict for file in files for step in file.steps)
@@ -65,9 +69,9 @@ def exit_code(report: Report, *, strict: bool = False, allow_empty: bool = False
         case Certificate():
             return FINE if report.certified else WRONG
         case SolverReport():
-            return FINE if report.verdict == "passed" else WRONG
+            return WRONG if accuses(report.verdict, strict) else FINE
         case Finding():
-            return WRONG
+            return WRONG if accuses(report.verdict, strict) else FINE
         case RunReport():
             codes = [exit_code(part, strict=True) for part in (report.derivations, *report.solvers)]
             return WRONG if WRONG in codes else max(codes)
@@ -112,6 +116,7 @@ def headline(report: Report, *, strict: bool = False) -> str:
 
 _SOLVER_HEADLINES = {
     "passed": "No fault was found.",
+    "approximate": "Short of the optimum at its defaults, and right once they are turned.",
     "fragile": "Right on well-scaled problems, wrong on badly scaled ones.",
     "failed": "The solver is faulty.",
 }
@@ -127,7 +132,9 @@ def _run_headline(report: RunReport) -> str:
     if faulty := [solver.target for solver in report.solvers if solver.verdict != "passed"]:
         return f"{proofs} {len(faulty)} of {audits} did not pass: {', '.join(faulty)}."
     problems = counted(sum(sum(solver.tried.values()) for solver in report.solvers), "problem")
-    return f"{proofs} All {audits} passed, on {problems}."
+    drawn, solved = (sum(getattr(solver, name) for solver in report.solvers) for name in ("drawn", "solved"))
+    tools = f" Hypothesis drew {drawn:,} examples, and cvxpy solved {solved:,} of them afresh." * bool(drawn)
+    return f"{proofs} All {audits} passed, on {problems}.{tools}"
 
 
 _ADVICE = {

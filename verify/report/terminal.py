@@ -24,7 +24,7 @@ Line = Sequence[str | tuple[str, str]]
 _GREEN, _YELLOW, _RED, _DIM = "32", "33", "1;31", "2"
 _STYLES = {
     **dict.fromkeys(("proved", "passed", "certified"), _GREEN),
-    **dict.fromkeys(("conditional", "tested", "fragile"), _YELLOW),
+    **dict.fromkeys(("conditional", "tested", "approximate", "fragile"), _YELLOW),
     **dict.fromkeys(("refuted", "failed", "error", "not certified"), _RED),
     **dict.fromkeys(("assumed", "aside"), _DIM),
     "unread": "35",
@@ -153,6 +153,8 @@ def _solver(report: SolverReport, explain: bool) -> Iterator[Line]:
         yield from _certificate(certificate, explain, f"{name}: ")
     if report.tried and (explain or not report.findings):
         yield [("tried", "aside"), ": " + ", ".join(f"{family} ({count})" for family, count in report.tried.items())]
+    if explain and report.drawn:
+        yield [("tools", "aside"), f": Hypothesis drew {report.drawn:,} examples, and cvxpy solved {report.solved:,}"]
     if explain and report.checks:
         yield [("checks", "aside"), ": " + ", ".join(report.checks)]
     for remark in report.remarks:
@@ -222,15 +224,15 @@ def _run(report: RunReport, explain: bool) -> Iterator[Line]:
         if explain or solver.verdict != "passed":
             yield []
             yield from _solver(solver, explain)
-    names = [PurePath(file.path).name for file in files] + [solver.target for solver in report.solvers]
-    width = max(map(len, names), default=0)
+    names = ["/".join(PurePath(file.path).parts[-2:]) for file in files]
+    width = max(map(len, names + [solver.target for solver in report.solvers]), default=0)
     yield []
     yield [("Derivations", "strong")]
-    for file in files:
+    for name, file in zip(names, files, strict=True):
         proved = outcome.exit_code(file, strict=True) == outcome.FINE
         counts = file.error or outcome.describe_tally([file])
         cited = f"; {counted(len(file.remarks), 'argument')} in prose or cited" if file.remarks else ""
-        yield [f"  {PurePath(file.path).name:<{width}}  ", (counts, "proved" if proved else "failed"), (cited, "aside")]
+        yield [f"  {name:<{width}}  ", (counts, "proved" if proved else "failed"), (cited, "aside")]
     yield []
     yield [("Audits", "strong")]
     for solver in report.solvers:

@@ -19,6 +19,12 @@ class Program:
     maximises: bool = False
     lines: dict[Term | Prop, int] = field(default_factory=dict, compare=False)
     """Where the page gives the objective, and each constraint and assumption."""
+    source: str = field(default="", compare=False)
+    """The page's path."""
+
+    def place(self, part: Term | Prop) -> str:
+        """Such as "page.md:3". A part with no line of its own is put with the objective."""
+        return f"{self.source}:{self.lines.get(part, next(iter(self.lines.values()), 1))}"
 
     @property
     def data(self) -> tuple[Var, ...]:

@@ -193,6 +193,7 @@ def _failure(error: BaseException, home: Path | None) -> dict[str, Any]:
     return {
         "status": "memory" if isinstance(error, MemoryError) else "raised",
         "error": summary(error),
+        "error_types": tuple(cls.__name__ for cls in type(error).__mro__),
         "place": place,
         "deliberate": raised and bool(own) and own[-1][0] is last and isinstance(error, Exception),
     }

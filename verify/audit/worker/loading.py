@@ -125,7 +125,8 @@ def describe(candidate: Any) -> dict[str, Any]:
             kind = "a class without a fit method" if inspect.isclass(candidate) else f"a {type(candidate).__name__}"
             raise LoadError(f"it is {kind}; expected a function, or an estimator with a fit method")
         name = getattr(getattr(candidate, "func", candidate), "__name__", type(candidate).__name__)
-        return {"name": name, "parameters": [_entry(parameter, "call") for parameter in _named(candidate)]}
+        parameters = [_entry(parameter, "call") for parameter in _named(candidate)]
+        return {"name": name, "parameters": parameters, **_self_description(getattr(candidate, "func", candidate))}
     cls = candidate if inspect.isclass(candidate) else type(candidate)
     chosen = {} if candidate is cls else own_settings(candidate)
     takes_self = not isinstance(inspect.getattr_static(cls, method), staticmethod | classmethod)
@@ -139,6 +140,19 @@ def describe(candidate: Any) -> dict[str, Any]:
         "scikit_learn": "BaseEstimator" in ancestors,
         "classifier": "ClassifierMixin" in ancestors,
         "regressor": "RegressorMixin" in ancestors,
+        **_self_description(cls),
+    }
+
+
+def _self_description(defined: Any) -> dict[str, Any]:
+    """The first paragraph of its docstring and of its module's, the module's name, and the names that its code uses."""
+    module = sys.modules.get(getattr(defined, "__module__", None) or "")
+    texts = [str(getattr(owner, "__doc__", None) or "").strip().partition("\n\n")[0] for owner in (defined, module)]
+    members = [defined, *(vars(defined).values() if inspect.isclass(defined) else ())]
+    uses = {name for member in members if inspect.isfunction(member) for name in member.__code__.co_names}
+    return {
+        "words": " ".join([*texts, getattr(module, "__name__", "").rpartition(".")[2]]),
+        "uses": tuple(sorted(uses)),
     }
 
 

@@ -1,0 +1,107 @@
+"""A page's problem is read whole or refused, and its oracle agrees with answers that are known another way."""
+
+import numpy as np
+import pytest
+from scipy.optimize import isotonic_regression, minimize, nnls
+from scipy.special import huber, softmax
+
+from verify import InputError, page_oracle
+from verify.notes import read_program
+from verify.problems import pages
+from verify.problems.convex import Instance
+
+V = np.array([0.9, -0.4, 1.3, 0.2])
+X = np.array([[1.0, 2], [0, 1], [3, -1], [-2, 0.5]])
+VECTOR = r"Let $v \in \mathbb{R}^n$ and $r > 0$."
+DESIGN = r"Each row $x_i$ of $X \in \mathbb{R}^{n \times d}$ has a target $y_i \in \mathbb{R}$, and $r > 0$."
+NEAREST = r"\|w - v\|^2"
+HUBER = (
+    r"Define $h(u) = \begin{cases} \frac12 u^2 & |u| \le r \\ r (|u| - \frac{r}{2}) & \text{otherwise} \end{cases}$."
+)
+
+
+@pytest.fixture
+def page(tmp_path):
+    def written(words, formula, after=""):
+        path = tmp_path / "page.md"
+        path.write_text(f"{words}\n\n$${formula}$$\n\n{after}\n", encoding="utf-8")
+        return path
+
+    return written
+
+
+@pytest.mark.parametrize(
+    ("formula", "right"),
+    [
+        (rf"\min_w {NEAREST} + 2 r \|w\|_1", np.sign(V) * (abs(V) - 0.5).clip(0)),
+        (rf"\min_{{\|w\|_2 \le r}} {NEAREST}", V * 0.5 / np.linalg.norm(V)),
+        (rf"\min_w r {NEAREST} \text{{ s.t. }} w_1 \le w_2 \le \dots \le w_n", isotonic_regression(V).x),
+        (r"\max_w v^\top w - r \sum_i w_i \log w_i \text{ s.t. } \sum_i w_i = 1, w \ge 0", softmax(V / 0.5)),
+        (r"\min_w r \sum_i \sum_j w_i w_j + \|w\|^2 - 2 v^\top w", np.linalg.solve(0.5 + np.eye(4), V)),
+    ],
+    ids=["1-norm", "ball", "chain", "entropy", "double sum"],
+)
+def test_the_oracle_finds_the_known_optimum(page, formula, right):
+    assert page_oracle(page(VECTOR, formula), v=V, r=0.5).unknowns["w"] == pytest.approx(right, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("loss", "function"),
+    [
+        (r"h(y_i - x_i^\top w)", lambda u: huber(0.5, u)),
+        (r"\sqrt{r + (y_i - x_i^\top w)^2}", lambda u: np.sqrt(0.5 + u**2)),
+        (r"r \log \cosh(y_i - x_i^\top w)", lambda u: 0.5 * np.log(np.cosh(u))),
+        (r"\max(0, |y_i - x_i^\top w| - r)^2", lambda u: (abs(u) - 0.5).clip(0) ** 2),
+    ],
+    ids=["cases", "root", "log cosh", "squared tube"],
+)
+def test_losses_as_authors_write_them(page, loss, function):
+    optimum = page_oracle(page(f"{DESIGN} {HUBER}", rf"\min_w \sum_{{i=1}}^n {loss}"), X=X, y=V, r=0.5)
+    assert optimum.objective == pytest.approx(minimize(lambda w: function(V - X @ w).sum(), [0, 0]).fun, abs=1e-6)
+
+
+def test_points_that_are_columns_are_passed_as_columns(page):
+    words = r"The points $x_i \in \mathbb{R}^d$ are the columns of $X \in \mathbb{R}^{d \times n}$."
+    optimum = page_oracle(page(words, r"\min_z \sum_{i=1}^n \|z - x_i\|^2"), X=X.T)
+    assert optimum.unknowns["z"] == pytest.approx(X.mean(axis=0))
+
+
+def test_the_witness_is_exactly_feasible(page):
+    program = read_program(page(VECTOR, rf"\min_w {NEAREST} \text{{ s.t. }} 3 \sum_i w_i = 1, w \ge 0"))
+    witness = Instance(program, {program.data[0]: V}).witness
+    assert 3 * witness.sum() == 1 and min(witness) == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "after", "message"),
+    [
+        (r"\min_w v^\top w - r \|w\|^2", "", "page.md:3: cannot use the objective: its quadratic part is not convex"),
+        (
+            rf"\min_w {NEAREST} \text{{ s.t. }} \|w\| \ge r",
+            "",
+            "page.md:3: cannot use the constraint: it is not convex",
+        ),
+        (r"\min_w r v^\top w", "", "page.md:3: the objective is unbounded"),
+        (rf"\min_w {NEAREST} \text{{ s.t. }} w \ge 0, \sum_i w_i \le -r", "", "page.md:3: no point meets"),
+        (rf"\min_w r {NEAREST} \text{{ s.t. }} w \text{{ is sorted}}", "", "cannot read the constraint 'is sorted'"),
+        (rf"\min_w r {NEAREST} \text{{ s.t. }} w \in \Delta", "", "cannot read the constraint"),
+        (rf"\min_w r {NEAREST} .", "The entries of $w$ sum to one.", "words seem to constrain an unknown"),
+        (rf"\min_w r {NEAREST} .", r"It is cheap. We also want $\|w\|_1 \le 1$.", "page.md:5: cannot tell whether"),
+        (rf"\min_w r {NEAREST} .", "The vector $v$ was normalised beforehand.", "page.md:5: cannot use 'normalised'"),
+        (rf"\min_w r {NEAREST} + s \|w\|_1", "", "no value was given for s"),
+    ],
+)
+def test_what_cannot_be_used_is_refused_and_never_dropped(page, formula, after, message):
+    with pytest.raises(InputError, match=message):
+        page_oracle(page(VECTOR, formula, after), v=V, r=0.5)
+
+
+def test_a_remark_is_no_constraint(page):
+    program = read_program(page(VECTOR, rf"\min_w {NEAREST} + r \|w\|_1", r"where $\|w\|_1 = \sum_j |w_j|$."))
+    assert not program.constraints
+
+
+def test_the_bundled_pages_are_problems():
+    assert all(pages.load(name).data for name in pages.names())
+    centred = nnls(X - X.mean(axis=0), V - V.mean())[0]
+    assert page_oracle("nnls", X=X, y=V).unknowns["w"] == pytest.approx(centred, abs=1e-6)

@@ -1,0 +1,206 @@
+"""Find what a solver is for, by experiment. A solver is never held to a problem that is only a guess."""
+
+import contextlib
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from verify.audit.convex.bundled import Match, Search
+from verify.audit.convex.conventions import penalties_of
+from verify.audit.convex.own import for_page
+from verify.audit.domain import Domain
+from verify.audit.knobs import Turn, knobs_of
+from verify.audit.outcomes import Trial, require_callable
+from verify.audit.problem import Problem
+from verify.audit.process import Worker
+from verify.audit.signature import Signature
+from verify.audit.tuned.cases import KINDS
+from verify.audit.tuned.probing import NO_ANSWER, WRONG_B, Prober, Reading
+from verify.audit.tuned.problem import TunedProblem
+from verify.errors import InputError
+from verify.problems import pages
+
+_FREE_SECONDS = 1.0
+"""What probing takes beyond this comes out of the time for the audit."""
+_NEAR = 1000
+"""Times the error that least squares allows: a fit to a thousandth of ‖y‖."""
+_SAID = {
+    "least-squares": r"least ?squares?|lin(ear)? ?reg\w*|ols|lstsq|normal equations?|polynomial regression",
+    "svc": r"svm|svc|smo|support vector\w*",
+    "svr": r"svr|support vector regress\w+",
+}
+_OTHERS = (
+    r"huber|robust|quantile|absolute|lad|l1|median|logistic|logit|probit|perceptron|poisson|bayes\w*|lasso|elastic|"
+    r"ransac|theil|total|partial|principal|non ?negative|constrained|weighted|sparse|squared hinge|l2 svm|ls ?sv[mcr]|"
+    r"least squares? (?:svm|support)|nu|one class"
+)
+_LINEAR_SOLVES = {"lstsq", "pinv", "inv", "solve", "svd", "qr", "cholesky", "cho_solve"}
+
+
+class UnknownProblem(InputError):
+    """A solver's answers fit no known problem."""
+
+
+def identify(worker: Worker, signature: Signature, problem: str | None, domain: Domain, deadline: float) -> Problem:
+    """`problem` is what the user says that it solves: a name, the path of a page, or nothing."""
+    names = list(dict.fromkeys([*KINDS, *pages.names()]))
+    if problem is not None and pages.is_page(problem):
+        return for_page(worker, signature, problem, domain, deadline)
+    if problem is not None and problem not in names:
+        raise InputError(
+            f"the problem must be a page such as problem.md, or one of {', '.join(names)}; got {problem!r}"
+        )
+    if signature.scikit_learn and any(parameter.name == "cv" for parameter in signature.parameters):
+        raise InputError(
+            f"{signature.label} is a search that chooses its own parameters, so it cannot be set a problem; "
+            "audit the estimator that it tunes, such as solvers:SVC for solvers:SVCCV"
+        )
+    worker.left = 0.0
+    found = _Inquiry(worker, signature, problem, domain, deadline).problem()
+    worker.spare -= max(-worker.left - _FREE_SECONDS, 0.0)
+    worker.left = math.inf
+    return found
+
+
+class _Inquiry:
+    def __init__(self, worker: Worker, signature: Signature, told: str | None, domain: Domain, deadline: float) -> None:
+        self._worker, self._signature, self._told = worker, signature, told
+        self._domain, self._deadline = domain, deadline
+        self._search = Search(worker, signature, domain, deadline)
+        self._prober = Prober(worker, deadline, Turn())
+        kinds = {knob.kind for knob in knobs_of(signature.parameters)}
+        steps = (1, 8, 1 / 8) if "step" in kinds else (1,) * bool(kinds)
+        self._turns = [Turn(), *(Turn(16, 1e-6, step) for step in steps)]
+
+    def problem(self) -> Problem:
+        reading, refusal = None, None
+        if self._told in (None, *KINDS):
+            try:
+                reading = self._prober.first_reading(self._signature, self._told)
+            except InputError as error:
+                refusal = error
+        if reading is not None and not _is_primal_descent(reading):
+            if self._fits(reading):
+                return self._tuned(reading)
+            reading = self._turned(reading)
+            if self._fits(reading) or (self._told and reading.grade < NO_ANSWER):
+                return self._tuned(reading)
+        match = self._page(reading)
+        if match is not None and (match.fits or self._told):
+            return match.problem
+        if reading is not None and reading.grade == NO_ANSWER:
+            require_callable(self._signature.label, reading.trial.outcome, told=bool(self._told))
+        if reading is not None and (self._told or reading.grade == NO_ANSWER or self._is_meant(reading)):
+            return self._as_meant(reading)
+        raise self._unknown(reading, match, refusal)
+
+    def _page(self, reading: Reading | None) -> Match | None:
+        roles, told = self._signature.roles, self._told
+        stuck = reading is not None and reading.trial.outcome.status not in ("done", "raised")
+        if stuck or "y" not in roles or not {"X", "K"} & set(roles) or told not in (None, *pages.names()):
+            return None
+        return self._search.best([told] if told else pages.names(), self._turns)
+
+    def _fits(self, reading: Reading) -> bool:
+        if reading.convention.is_svm or reading.grade == NO_ANSWER:
+            return reading.grade <= WRONG_B
+        return _is_near(reading) and any(map(_is_near, self._prober.on_outliers(reading)))
+
+    def _turned(self, reading: Reading) -> Reading:
+        """The nearest reading, with the solver's own parameters turned."""
+        for turn in self._turns[1:] if reading.convention.knobs and reading.grade < NO_ANSWER else ():
+            with contextlib.suppress(InputError):
+                prober = Prober(self._worker, self._deadline, turn)
+                again = prober.first_reading(self._signature, self._told)
+                if (again.grade, again.excess) < (reading.grade, reading.excess):
+                    reading, self._prober = again, prober
+            if self._fits(reading):
+                break
+        return reading
+
+    def _may_differ(self, reading: Reading) -> bool:
+        """Whether it says that it is something else, or has a number among its parameters that may make it so."""
+        signature = self._signature
+        known = [*signature.roles.values(), *(knob.parameter for knob in reading.convention.knobs)]
+        numbers = [p for p in signature.parameters if type(p.default) is float and p.default >= 0.05 and p not in known]
+        return bool(numbers) or signature.says(_OTHERS)
+
+    def _is_meant(self, reading: Reading) -> bool:
+        """Whether a solver that is right on no probe shows in some other way that this is its problem.
+
+        A penalty has too many honest forms, so a solver with one must fit.
+        """
+        signature, convention, answer = self._signature, reading.convention, reading.trial.answer
+        if convention.kind == "ridge" or self._may_differ(reading):
+            return False
+        if convention.is_svm:
+            # Multipliers at a bound come from a hinge or a tube, and from no smooth loss.
+            sizes = np.abs(answer.alpha) if answer.alpha is not None else np.arange(1.0, 3.0)
+            bounded = not sizes.min() > 1e-6 * sizes.max() or np.isclose(sizes, sizes.max()).sum() > 1
+            return bounded or signature.says(_SAID[convention.kind])
+        if any(p not in [knob.parameter for knob in convention.knobs] for p in penalties_of(signature)):
+            return False
+        if signature.says(_SAID[convention.kind]):
+            return True
+        return bool(_LINEAR_SOLVES & set(signature.uses)) and not _is_near(self._prober.on_exact_fit(reading))
+
+    def _as_meant(self, reading: Reading) -> Problem:
+        match = self._search.best(["svc"], self._turns[:1]) if _is_primal_descent(reading) else None
+        found = self._tuned(reading) if match is None else match.problem
+        if self._told or reading.grade == NO_ANSWER:
+            return found
+        remark = f"it was right on no probe, and was taken for {found.name} by its name or form; --problem sets another"
+        return replace(found, remarks=(remark, *found.remarks[match is not None :]))
+
+    def _tuned(self, reading: Reading) -> TunedProblem:
+        convention = self._prober.completed(reading, self._domain)
+        if convention.is_svm and not set(convention.kernels) & set(self._domain.kernel):
+            label, kernels = self._signature.label, ", ".join(convention.kernels)
+            raise InputError(f"{label} takes the kernels {kernels}, none in the domain")
+        return TunedProblem(convention, convention.remarks)
+
+    def _unknown(self, reading: Reading | None, match: Match | None, refusal: InputError | None) -> InputError:
+        signature = self._signature
+        trial: Trial
+        if reading is not None and reading.trial.faults and (match is None or self._is_nearer(reading, match)):
+            name, form, trial = reading.convention.kind, "", reading.trial
+        elif match is not None and match.trial.answer is not None:
+            name, form, trial = match.problem.name, f" with {match.problem.convention}", match.trial
+        else:
+            outcomes = self._search.outcomes
+            if outcomes and all(outcome.status == "raised" for outcome in outcomes):
+                require_callable(signature.label, outcomes[0], told=False)
+            return refusal or signature.refusal(
+                f"it cannot be asked {self._told or 'any known problem'}, or its result cannot be read; "
+                "expected f(X, y, lam) or an estimator, giving w and perhaps b"
+            )
+        difference = trial.faults[0].message if trial.faults else "several forms of it come equally near"
+        return UnknownProblem(
+            f"the answers of {signature.label} fit no known problem, so it is not judged. The nearest is {name}{form}: "
+            f"{difference}, on {_input(trial)}. If it is meant to solve that, give --problem {name}; "
+            "if not, state its problem on a page and give --problem PAGE.md"
+        )
+
+    def _is_nearer(self, reading: Reading, match: Match) -> bool:
+        """The square of a relative error of the fit is a gap in the objective."""
+        if reading.convention.is_svm:
+            return match.problem.name == "svc" or match.gap > 0.05
+        return (reading.excess * 1e-6) ** 2 <= 4 * match.gap
+
+
+def _is_near(reading: Reading) -> bool:
+    return reading.grade <= WRONG_B or (reading.grade < NO_ANSWER and reading.excess <= _NEAR)
+
+
+def _is_primal_descent(reading: Reading) -> bool:
+    """An SVM that iterates on w meets the KKT conditions only in the limit, so it is judged by its objective."""
+    convention = reading.convention
+    is_primal = convention.kind == "svc" and convention.layout is not None and convention.layout.alpha is None
+    return is_primal and bool(convention.knobs) and reading.grade > WRONG_B
+
+
+def _input(trial: Trial) -> str:
+    record = trial.case.record()
+    skipped = ("problem", "family", "seed", "convention")
+    return ", ".join(f"{name} = {value}" for name, value in record.items() if name not in skipped)
