@@ -78,4 +78,6 @@ def _trials() -> list[tuple[Any, dict[str, Any]]]:
         (installed("solvers:Ridge"), values),
         (installed("solvers:PolynomialRegression", degree=3), {"diabetes": (body_mass, diabetes.target)}),
         (installed("solvers:SVR"), {"diabetes": (scale(diabetes.data), scale(diabetes.target))}),
+        (installed("solvers:KernelRidge"), {}),
+        (installed("solvers:KernelLogisticRegression"), {}),
     ]

@@ -50,7 +50,7 @@ def test_settings_outside_the_repository_or_of_other_tools_do_not_count(mlverify
         ("[tool.mlverify]\nstrict = 'yes'", "strict must be true or false"),
         ("[tool.mlverify]\njobs = 1.5", "jobs: expected a whole number"),
         ("[tool.mlverify]\njobs = true", "jobs must be a number"),
-        ("[tool.mlverify]\nproblem = 'svm'", "problem must be one of"),
+        ("[tool.mlverify]\nmodel = 'svm'", "model must be one of"),
         ("[tool.mlverify]\nnotes = 'a.md'", "notes must be a table"),
         ("[tool.mlverify]\nscheduler = 'tcp://127.0.0.1:1'", "give --scheduler on the command line"),
         ("[tool.mlverify]\nstrict = ", "cannot read the settings"),

@@ -115,10 +115,11 @@ class _Reader:
         if mention.role == "constraint" and not mention.is_relation and not mention.quantifies:
             words = mention.statement.after or mention.description
             raise self._refusal(mention.place, f"cannot read the constraint {words!r}; write it as a formula")
-        for link in links if mention.role not in ("follows", "goal") and mention.kind == "R" else ():
+        for link in links if mention.kind == "R" else ():
             defines = any(self._scope.definitions[atom.name] for atom in atoms(mention.tree)[:1])
             solves = link.sign in ("=", ":=") and mention.role != "constraint" and isinstance(mention.tree, Atom)
-            if link not in taken and not solves and (link.sign in _ORDERS or not defines):
+            explains = link.sign not in _ORDERS and (defines or mention.role == "follows")
+            if link not in taken and not solves and not explains:
                 advice = 'put it after "s.t." if it is one, and under another heading if not'
                 raise self._refusal(mention.place, f"cannot tell whether {described(link)} is a constraint; {advice}")
 

@@ -58,7 +58,10 @@ class Call:
         if not intercept:
             objective = t.substitute(program.objective, dict.fromkeys(scalar, _ZERO))
             return [(replace(program, variables=(vector,), objective=objective), "no intercept")]
-        penalised = [(penalising(program, b), "a penalised intercept") for b in scalar if self.penalties]
+        is_dual = vector.shape[0] == next(iter(self.arrays)).shape[0]
+        penalised = [
+            (penalising(program, b), "a penalised intercept") for b in scalar if self.penalties and not is_dual
+        ]
         return [(program, "a free intercept")] * len(scalar) + penalised
 
     def _scalings(self) -> Iterator[tuple[list[t.Term], list[t.Prop], str]]:
