@@ -45,7 +45,7 @@ def test_the_cause_is_a_mutation_of_the_page_and_the_report_repeats(audit, write
     page = write("page.md", SHRINKAGE)
     report = audit(fit, problem=page)
     (finding,) = report.findings
-    assert finding.check == "optimality" and finding.cause.startswith("it solves a different problem: lam is halved")
+    assert finding.check == "optimality" and "it solves a different problem: lam is halved" in finding.cause
     assert finding.expected["objective"] < finding.answer["objective"]
     assert audit(fit, problem=page) == report
 

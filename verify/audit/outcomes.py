@@ -41,6 +41,8 @@ class Trial:
     """Settings of the solver's own parameters: those that mend the answer, or with faults, the last that did not."""
     reruns: tuple[int, float] = (0, 0.0)
     """The steps and the seconds that turning took."""
+    compared: bool = False
+    """Its answer was judged against cvxpy's."""
 
     @property
     def solution(self) -> Any:

@@ -56,7 +56,7 @@ class Tally:
             return
         self.tried[trial.case.family] += 1
         self.traits.update(problem.traits(trial))
-        self.solved += "optimality" in problem.checks
+        self.solved += trial.compared
         self.largest = max(self.largest, trial.case.n)
         if trial.faults:
             self.failures.append(trial)

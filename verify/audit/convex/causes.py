@@ -36,9 +36,6 @@ def penalising(program: t.Program, scalar: t.Var) -> t.Program:
 
 
 def _of_the_program(program: t.Program) -> Iterator[tuple[str, t.Program]]:
-    for constraint in program.constraints:
-        rest = tuple(other for other in program.constraints if other != constraint)
-        yield f"the constraint {latex(constraint)} is left out", replace(program, constraints=rest)
     for scalar in (variable for variable in program.variables if not variable.shape):
         pinned = (*program.constraints, t.Relation("=", scalar, t.as_term(0)))
         yield f"{keyword(scalar.name)} is held at zero", replace(program, constraints=pinned)
@@ -78,15 +75,22 @@ def _mutations(program: t.Program, names: dict[t.Var, str]) -> Iterator[tuple[st
         changed = np.asarray_chkfinite(change(case.data[variable], case.n), dtype=float)
         return program, replace(case, data=case.data | {variable: changed + 0 * case.data[variable]})
 
+    def of_program(mutated: t.Program, case: Case) -> tuple[t.Program, Case]:
+        return mutated, case
+
     def of_rows(rows: slice, case: Case) -> tuple[t.Program, Case]:
         return program, case.rows({size: np.arange(case.n)[rows] for size in list(case.sizes)[:1]})
 
+    # This comes first, since a bound that is wide enough has the same effect.
+    for constraint in program.constraints:
+        freed = replace(program, constraints=tuple(other for other in program.constraints if other != constraint))
+        yield f"the constraint {latex(constraint)} is left out", partial(of_program, freed)
     for variable in program.data:
         of_arrays = ("squared", "replaced by its square root", "replaced by 1", "inverted")
         for how in OF_A_NUMBER if not variable.shape else of_arrays if len(variable.shape) == 1 else ():
             yield f"{names[variable]} is {how}", partial(of_data, variable, OF_A_NUMBER[how])
     for text, changed in _of_the_program(program):
-        yield text, partial(lambda mutated, case: (mutated, case), changed)
+        yield text, partial(of_program, changed)
     yield from ((text, partial(of_rows, rows)) for text, rows in OF_THE_ROWS.items())
 
 

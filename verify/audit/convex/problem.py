@@ -202,7 +202,8 @@ class PageProblem:
             return Trial(case, outcome, faults=(Fault("finite", f"its result is no answer: {error}"),))
         found = assess(posed, point, tolerance)
         faults = tuple(filter(None, [found.fault or self._prediction_fault(case, outcome, point)]))
-        return Trial(case, outcome, point, faults, UNDECIDED if math.isnan(found.error) and not faults else None, found)
+        excuse = UNDECIDED if math.isnan(found.error) and not faults else None
+        return Trial(case, outcome, point, faults, excuse, found, compared=True)
 
     def _prediction_fault(self, case: Case, outcome: Outcome, point: Any) -> Fault | None:
         if not self.predicts:
@@ -256,6 +257,7 @@ class PageProblem:
             cause = f"it was {'still running' if check == 'terminates' else 'stopped'} at {shrunk.outcome.place}"
         elif check in ("optimality", "feasibility"):
             cause = causes.other_problem(self.program, shrunk, others)
+            cause = f"where it fails, {cause}" if cause and 2 * len(others) < judged else cause
         elif check == "predict":
             cause = "training is right and predict is wrong"
         return "; ".join(filter(None, [cause, causes.circumstance(shrunk, others, judged, seen)])) or None
