@@ -90,7 +90,7 @@ class _Reader:
         lines: dict[t.Term | t.Prop, int] = {objective: problem.place.line}
         lines |= {prop: known.place.line for prop, known in premises.items() if known.place}
         assumed = (*(prop for prop in premises if prop not in required), *self._qualities(free, variables))
-        return t.Program(variables, objective, required, assumed, problem.maximises, lines, self._path)
+        return t.Program(variables, objective, required, assumed, bool(problem.maximises), lines, self._path)
 
     def _constraints(self) -> list[Premise]:
         found = list(self._problem.constraints)

@@ -81,10 +81,12 @@ def _mutations(program: t.Program, names: dict[t.Var, str]) -> Iterator[tuple[st
     def of_rows(rows: slice, case: Case) -> tuple[t.Program, Case]:
         return program, case.rows({size: np.arange(case.n)[rows] for size in list(case.sizes)[:1]})
 
-    # This comes first, since a bound that is wide enough has the same effect.
+    # These come first, since any large multiple of a bound or a threshold has the same effect.
     for constraint in program.constraints:
         freed = replace(program, constraints=tuple(other for other in program.constraints if other != constraint))
         yield f"the constraint {latex(constraint)} is left out", partial(of_program, freed)
+    for variable in (variable for variable in program.data if not variable.shape):
+        yield f"{names[variable]} is in effect infinite", partial(of_data, variable, lambda value, n: 1e3 * value)
     for variable in program.data:
         of_arrays = ("squared", "replaced by its square root", "replaced by 1", "inverted")
         for how in OF_A_NUMBER if not variable.shape else of_arrays if len(variable.shape) == 1 else ():

@@ -2,7 +2,7 @@
 
 from verify.notes.declarations import membership
 from verify.notes.definitions import optimised, problem_of
-from verify.notes.notation.atoms import items, names
+from verify.notes.notation.atoms import Atom, atoms, factors, items, names
 from verify.notes.recording.writer import Writer
 from verify.notes.scope import Condition, Holds
 from verify.notes.syntax import tree as s
@@ -17,9 +17,11 @@ def pose(w: Writer, mention: Mention) -> None:
         return
     head, objective = found[-1]
     problem = problem_of(head, objective)
+    unknowns: list[Atom] = []
     bounds: list[Condition] = []
     for item in items(head.under) if head.under is not None else ():
         operands = item.operands if isinstance(item, s.Relation) else (item,)
+        unknowns += [atom for atom in _introduced(operands, objective, unknowns, w) if atom not in unknowns]
         if isinstance(item, s.Relation) and item.kinds == ("in",):
             declared = membership(operands[0], operands[1], w.scope)
             for declaration in declared.declarations if declared else ():
@@ -27,6 +29,7 @@ def pose(w: Writer, mention: Mention) -> None:
             bounds += declared.conditions if declared else [Holds("in", *operands)]
         elif isinstance(item, s.Relation):
             bounds += [Holds(*link) for link in zip(item.kinds, operands, operands[1:], strict=False)]
+    problem.unknowns = tuple(unknowns)
     problem.constraints = [w.premise(bound, mention, True) for bound in bounds]
     problem.place, problem.sentence = mention.place, w.scope.sentence
     problem.dual = bool(DUAL.search(mention.announcement))
@@ -34,3 +37,15 @@ def pose(w: Writer, mention: Mention) -> None:
     w.constraining = w.scope.sentence
     w.scope.unknowns |= names(*problem.unknowns)
     w.lifetimes.pose(set() if mention.is_relation else names(*problem.unknowns))
+
+
+def _introduced(operands: tuple[s.Node, ...], objective: s.Node, unknowns: list[Atom], w: Writer) -> list[Atom]:
+    """The unknowns that an item under a min brings in: x in each of x, l ≤ x ≤ u and ‖x‖ ≤ r."""
+    if len(operands) > 1 and names(*operands) & names(*unknowns) and not isinstance(operands[0], Atom):
+        return []
+    used = names(*w.scope.unfolded([objective]))
+    lone = [x for x in (*operands[1:-1], *operands) if all(isinstance(part, Atom) for part in factors(x))]
+    first = next((x for x in lone if x is operands[0] or names(x) & used), None)
+    if first is not None:
+        return [part for part in factors(first) if isinstance(part, Atom)]
+    return [atom for operand in operands for atom in atoms(operand) if atom.name in used][:1]
