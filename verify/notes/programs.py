@@ -118,10 +118,15 @@ class _Reader:
         for link in links if mention.kind == "R" else ():
             defines = any(self._scope.definitions[atom.name] for atom in atoms(mention.tree)[:1])
             solves = link.sign in ("=", ":=") and mention.role != "constraint" and isinstance(mention.tree, Atom)
-            explains = link.sign not in _ORDERS and (defines or mention.role == "follows")
+            explains = link.sign not in _ORDERS and (defines or mention.role == "follows" or self._spells_out(link))
             if link not in taken and not solves and not explains:
                 advice = 'put it after "s.t." if it is one, and under another heading if not'
                 raise self._refusal(mention.place, f"cannot tell whether {described(link)} is a constraint; {advice}")
+
+    def _spells_out(self, link: Holds) -> bool:
+        """Whether it writes out a norm of an unknown, as ‖w‖₁ = Σ|wⱼ| does."""
+        norm = link.left.base if isinstance(link.left, s.Script) else link.left
+        return isinstance(norm, s.Bracket) and norm.open == "‖" and bool(names(link.right) & self._unknowns)
 
     def _without_dots(self, constraints: list[Premise]) -> list[Premise]:
         """z₁ ≤ z₂ ≤ … ≤ zₙ becomes zᵢ ≤ zᵢ₊₁ for i = 1, …, n − 1."""
