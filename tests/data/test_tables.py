@@ -108,6 +108,8 @@ SAME = {
     "zip": zipped(CLEAN),
     "currency codes": spelled(lambda v: f"USD {v}", ","),
     "preamble with numbers": "Model: y = B1 x\n" + "Source 1 of 2 squares 3 and 4 means\n" * 9 + ALIGNED,
+    "preamble with a table": "Estimates\nB0  1.5  0.2\nSum of the squares below\nTotal 4 9.5\n\n"
+    + ALIGNED.replace(":", ": "),
     "printed frame": FRAME.to_string(),
     "R": '"area" "age" "price"\n' + "".join(f'"{i}" {a} {b} {c}\n' for i, (a, b, c) in enumerate(ROWS, 1)),
     "Markdown": "| area | age | price |\n|---|--:|---|\n" + "".join(f"| {a} | {b} | {c} |\n" for a, b, c in ROWS),

@@ -135,7 +135,7 @@ def _start_of_data(rows: list[Row], profile: Profile, options: Options) -> int:
         lacks_numbers = not any(map(rows[i].cell, profile.numeric)) and i - 1 in full and all(rows[i - 1].cells)
         if profile.may_be_data(rows[i], rows[start]) or (i in full and (options.header is False or lacks_numbers)):
             start = i
-        elif i in full:
+        elif i in full or (profile.aligned and len(rows[i].cells) > profile.width):
             break
     return start
 
