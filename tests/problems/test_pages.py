@@ -96,6 +96,12 @@ def test_what_cannot_be_used_is_refused_and_never_dropped(page, formula, after, 
         page_oracle(page(VECTOR, formula, after), v=V, r=0.5)
 
 
+def test_a_bound_makes_a_symbol_a_number(page):
+    words = r"A sender shares the power $P > 0$ among channels, whose noise levels are $s_i > 0$, $i = 1, \dots, n$."
+    path = page(words, r"\max_p \sum_{i=1}^n \ln(1 + p_i / s_i) \text{ s.t. } p_i \ge 0, \sum_{i=1}^n p_i \le P")
+    assert page_oracle(path, s=[1, 2, 9], P=3).unknowns["p"] == pytest.approx([2, 1, 0], abs=1e-4)
+
+
 def test_a_remark_is_no_constraint(page):
     program = read_program(page(VECTOR, rf"\min_w {NEAREST} + r \|w\|_1", r"where $\|w\|_1 = \sum_j |w_j|$."))
     assert not program.constraints

@@ -18,7 +18,7 @@ from verify.notes.inference.readings import readings
 from verify.notes.judging.premises import described
 from verify.notes.notation.atoms import Atom, Unread, atoms, integer, items, names
 from verify.notes.page import Page
-from verify.notes.scope import Holds, Premise, Problem
+from verify.notes.scope import Declaration, Holds, Premise, Problem
 from verify.notes.sources import read_document, read_macros
 from verify.notes.sources.document import Place
 from verify.notes.syntax import tree as s
@@ -67,6 +67,7 @@ class _Reader:
         trees = [problem.objective, *(tree for known in constraints for tree in known.condition.trees)]
         used = names(*self._scope.unfolded(trees)) - self._unknowns
         assumptions = self._assumptions(used)
+        self._declare_numbers([*constraints, *assumptions])
         try:
             whole = Holds("=", problem.objective, problem.objective)
             found = readings(whole, self._scope, self._page.far, [*constraints, *assumptions])
@@ -91,6 +92,19 @@ class _Reader:
         lines |= {prop: known.place.line for prop, known in premises.items() if known.place}
         assumed = (*(prop for prop in premises if prop not in required), *self._qualities(free, variables))
         return t.Program(variables, objective, required, assumed, bool(problem.maximises), lines, self._path)
+
+    def _declare_numbers(self, premises: list[Premise]) -> None:
+        """P > 0 and σᵢ > 0 make P and σᵢ numbers, unless the page declares them or uses them as arrays."""
+        scope, far = self._scope, self._page.far
+        for bound in (x.condition for x in premises if isinstance(x.condition, Holds)):
+            is_numeric = bound.sign in ("<", "<=", ">", ">=") and any(isinstance(x, s.Number) for x in bound.trees)
+            for atom in (tree for tree in bound.trees if is_numeric and isinstance(tree, Atom)):
+                whole = not atom.indices and (atom.name in far.lettered or atom.name in self._unknowns)
+                is_array = atom.bold or whole or far.roles.get(atom.key, set()) & {"tensor", "matrix"}
+                is_known = scope.declarations[atom.name] or scope.definitions[atom.name]
+                if not (is_array or is_known or atom.name in scope.conventions.sizes):
+                    spans = tuple(scope.spans.get(getattr(index, "name", "")) for index in atom.indices)
+                    scope.declarations[atom.name] = {atom.key: Declaration(atom, (), scope.section, spans)}
 
     def _constraints(self) -> list[Premise]:
         found = list(self._problem.constraints)
