@@ -115,6 +115,7 @@ NEVER_REFUTED = {
     "zero over zero": r"Let $a > 0$. Then $$\lim_{h \to 0} \frac{ah}{e^h - 1} = a$$",
     "a logarithm at zero": r"Let $a > 0$. Then $$\lim_{h \to 0} ah\log h = 0$$",
     "a constant in one of two": r"Let $w, b \in R$. $$L(w, b) = w^2 + b^2$$ Then $$L(w, b) = w^2 + \text{const}$$",
+    "an SVD with no shapes": r"$$X = U\Sigma V^T$$ So its pseudo-inverse is $$X^+ = V\Sigma^{-1}U^T$$",
     "a score": r"Let $x \sim N(\mu, 1)$. Then $$\frac{d}{d\mu}E[x] = 1$$",
 }
 

@@ -143,6 +143,8 @@ def _reading(r: Reader, condition: Condition, premises: Sequence[Premise]) -> Re
         stated, given, cited = plain.statement, plain.given, (*cited, *dict.fromkeys(plain.cited))
         ranges, doubts = ranges + plain.constraints, doubts + plain.doubts
     doubts += (*_misfits(stated, given), *_orders(stated, r.scope.spectra))
+    if not declared and any(isinstance(part, t.PseudoInverse) for part in t.descendants(stated)):
+        doubts.append("a pseudo-inverse depends on ranks and shapes that the page does not give")
     doubts += subsets.doubts(r, stated, list(given))
     doubts += () if averaged else chance.doubts_on_data(stated, laws)
     tensors = r.tensors.items()
