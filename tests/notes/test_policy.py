@@ -38,6 +38,11 @@ PAGES = [
     ("unreadable", "unread", r"$$\int_0^1 x \, dx = \frac12$$"),
     ("undefined", "refuted", r"Let $A \in \mathbb{R}^{n \times n}$ be singular. Then $$A^{-1} A = I$$"),
     ("denied condition", "unread", SQUARE + r"We do not assume that $A$ is invertible. Then $$A^{-1}Ax = x$$"),
+    (
+        "both sides constant",
+        "unread",
+        r"$$f = e^{z_i}$$ $$\frac{df}{dw} = -7\frac{df}{dz_i}\frac{d}{dw}(2z_i)$$",
+    ),
     ("proof", "proved", r"$$0.5^2 = 0.25$$"),
     ("set to zero", "assumed", LOSS + r"$$\nabla_w J = 0$$"),
     ("rounded", "tested", r"$$\sqrt{2} = 1.414$$"),

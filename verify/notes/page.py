@@ -122,7 +122,12 @@ class Page:
         ) or mention.asserted
         spoken = CURVATURE.match(f"{mention.tail}{SLOT * bool(mention.objects)}") or KERNEL.match(mention.tail)
         if spoken and claimed and not cues.governs(mention.gap.replace("that", "")):
-            sign = s.Sign("=", "", side.place, spoken[1] if spoken.groups() else "kernel")
+            sign = s.Sign(
+                "=",
+                "",
+                side.place,
+                "strictly " * ("strictly" in spoken[0]) + spoken[1] if spoken.groups() else "kernel",
+            )
             latex = rf"{side.latex} \text{{ is {'a ' * (sign.note == 'kernel')}{sign.note}}}"
             self._link(Link(Has(side.tree, "symmetric"), sign, latex, mention, Thread(side.tree, side), "follows"), [])
         words.describe(self._writer, mention)

@@ -227,6 +227,8 @@ class Scope:
         """The symbols in which something was differentiated or minimised, the latest last."""
         self.problems: list[Problem] = []
         """The likeliest to be at hand first."""
+        self.constrained = -2
+        """The last sentence that spoke of a constraint."""
         self.unknowns: set[str] = set()
         """The symbols in which an objective is minimised, or whose derivative is set to zero."""
         self.singled: set[str] = set()

@@ -15,6 +15,14 @@ def moving(statement: t.Prop) -> set[t.Var]:
     return {t.variable_of(part) for part in t.descendants(statement) if isinstance(part, t.Derivative)}
 
 
+def idle_variable(reading: Reading) -> set[str]:
+    """A chain rule holds idly where nothing was read as depending on its variable."""
+    match reading.stated:
+        case t.Relation("=", t.Derivative(body) as left, right) if has(t.Derivative, right):
+            return {x.name for x in [t.variable_of(left)] if x not in t.free_variables(body)}
+    return set()
+
+
 def is_undeclared(name: str, reading: Reading) -> bool:
     return any(letter_of(key[0]) == letter_of(name) for key in reading.kinds)
 

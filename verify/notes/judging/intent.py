@@ -108,6 +108,8 @@ def _of_symbol(link: Link, holds: Holds, head: Head, scope: Scope) -> Intent | N
     if head.parameters is None and (declaration := components(holds.left, right, scope)):
         return Intent("declaration", holds, head, declared=Declared([declaration]))
     defined, circular = forms.is_defined(head, scope), forms.is_circular(head, right, scope)
+    if role == "constraint" and head.parameters is not None and forms.is_numeric(right):
+        return None
     if (circular and not defined) or isinstance(right, s.Listing):
         return None
     if _is_partial(link, atom, scope) and not (defined and role not in SUPPOSING):
@@ -167,7 +169,8 @@ def _of_relation(link: Link, holds: Holds, scope: Scope) -> Intent:
         thread.supposed and not role and holds.sign != "="
     ):
         return Intent("assumption", holds)
-    solved = {p.solves for p in scope.premises if p.solves and p.recent} - names(*holds.trees)
+    solved = {x for p in scope.premises if p.solves and p.recent for x in (p.solves, letter_of(p.solves))}
+    solved -= names(*holds.trees)
     return Intent("claim", Holds(holds.sign, *(undecorated(tree, solved, scope) for tree in holds.trees)))
 
 

@@ -102,6 +102,7 @@ RULES = (
     # Claims that hold.
     Rule("undefined", "refuted", lambda e: (e.outcome.provisos or not e.outcome.stands) and e.undefined()),
     Rule("denied condition", "unread", Evidence.denied_condition),
+    Rule("both sides constant", "unread", lambda e: e.outcome.stands and doubts.idle_variable(e.reading)),
     Rule("proof", "holds", Evidence.proof),
     # Claims that turn out to be something else.
     Rule("set to zero", "given", _has_form("stationarity"), "stationarity"),

@@ -51,7 +51,9 @@ _MESSAGES = {
     "symbol lost by an arrow": "it seems to rest on something about {} that the formulas do not say",
     "no delimiters": "the formula has no delimiters, so its ends were guessed",
     "hedged": "it does not hold as written, but the words around it may not mean it to",
-    "unstated dependence": "the page does not say how what is differentiated depends on {}",
+    **dict.fromkeys(
+        ("unstated dependence", "both sides constant"), "the page does not say how what is differentiated depends on {}"
+    ),
     **dict.fromkeys(
         ("unread definition", "unread relation", "unread clause", "unread description"),
         "it may rest on what was said of {}, which was not understood",

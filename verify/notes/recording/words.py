@@ -7,6 +7,7 @@ from verify.notes.recording.writer import Writer, lapsed
 from verify.notes.scope import Condition, Holds
 from verify.notes.wording import cues, hints, traits
 from verify.notes.wording.properties import said_of, sums_run_over
+from verify.notes.wording.results import CONSTRAINED
 from verify.notes.wording.sentences import SLOT, Mention, Sentence
 
 _USUAL_MEANINGS = {r"\pi": r"3\.14|circle", "I": "identit|unit", r"\delta": "kronecker", r"\bar": "mean|average|cent"}
@@ -21,6 +22,7 @@ def enter(w: Writer, sentence: Sentence) -> None:
     w.sentence, w.known = sentence, scope.seen | {name for name, found in scope.declarations.items() if found}
     standing = (hint for hint in scope.hints if hint.topic not in withdrawal.denied)
     scope.hints = list({(x.topic, x.names): x for x in (*standing, *hints.hints_in(sentence))}.values())
+    scope.constrained = scope.sentence if CONSTRAINED.search(sentence.words) else scope.constrained
     scope.default_span = sums_run_over(sentence) or scope.default_span
     for mention in sentence.mentions:
         _introduce(w, mention)

@@ -8,7 +8,7 @@ from verify.notes.declarations import index_ranges
 from verify.notes.definitions import is_numeric
 from verify.notes.inference.conditions import SIGNS
 from verify.notes.judging.premises import described
-from verify.notes.notation.atoms import Atom, bracketed, free_indices, integer, is_zero, names, shown
+from verify.notes.notation.atoms import Atom, atoms, bracketed, free_indices, integer, is_zero, names, shown
 from verify.notes.recording.lifetimes import Lifetimes
 from verify.notes.scope import (
     Condition,
@@ -77,6 +77,7 @@ class Writer:
             return
         brief = premise.lifetime in ("step", "case") or (premise.in_force and premise.lifetime == "argument")
         particular = (brief and not premise.introduces) or mention.kind == "I" or mention.role == "case"
+        particular |= not mention.quantifiers and _is_about_a_pair(premise)
         every = names(*(tree for quantifier in mention.quantifiers for tree in quantifier.trees))
         premise.fixed = frozenset((letters if particular else letters & (scope.fixed | scope.singled)) - every)
         if guards:
@@ -160,6 +161,14 @@ class Writer:
 
 def _is_membership(guard: Holds, scope: Scope) -> bool:
     return guard.sign in ("in", "notin") and shown(guard.right).strip("$") in scope.conventions.sets
+
+
+def _is_about_a_pair(premise: Premise) -> bool:
+    """An equation in both aᵢ and aⱼ is about two points. Said of all pairs, it would hold for i = j too."""
+    found = {(x.name, x.indices) for tree in premise.condition.trees for x in atoms(tree) if free_indices(x)}
+    loose = set().union(*map(free_indices, premise.condition.trees))
+    single = [name for name, indices in found if len(indices) == 1 and names(*indices) <= loose]
+    return premise.is_equation and len(single) == len(found) > len(set(single))
 
 
 def lapsed(definition: Definition) -> Definition:

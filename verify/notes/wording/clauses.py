@@ -142,9 +142,12 @@ class Clauses(Items):
             return "page" if opener.role != "case" and opener.known == "page" else "step"
         if cues.governs(words):
             return None
-        if re.search(r"(?:;|, and|[RD] and)\s*$", before) or opener.role in ("case", "constraint"):
+        posed = opener.role == "constraint" and re.search(r"[A-Z]|m(?:in|ax)imi|problem|optimi|solv", before)
+        if re.search(r"(?:;|, and|[RD] and)\s*$", before) or opener.role == "case" or posed:
             return "page"
         discourse = opener.role == "assume" and re.fullmatch(r"(?:(?!we|can|may|to|you)[a-z]+ ){1,4},?\s*", words)
+        if discourse and not re.search(r",\s*$|ly\s*$", words) and not re.match(v.PREPOSITION, words):
+            return None  # "Many authors assume …"
         if not indexed and (re.search(r":\s*$", before) or discourse):
             return "page" if not re.match(v.PREPOSITION, words) else "argument"
         if opener.subordinate:  # "Points with αᵢ > 0" picks some points out; "a penalty with λ > 0" picks out none.
@@ -191,7 +194,7 @@ class Clauses(Items):
             mention.lifetimes = shortest(opener.new, limit), shortest(opener.known, limit)
             for phrase in item.phrases:
                 mention.properties += [known for known in phrase.properties if phrase.sure or known.name in _SHAPING]
-                if phrase.unknown or (phrase.properties and not phrase.sure):
+                if phrase.unknown or phrase.loaded or (phrase.properties and not phrase.sure):
                     mention.description += f" {phrase.words}"
                 elif phrase.words and item.predicated:
                     mention.properties.append(Property("named", (s.Name(phrase.words),)))

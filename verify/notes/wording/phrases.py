@@ -20,6 +20,7 @@ class Phrase:
     properties: list[Property] = field(default_factory=list)
     words: str = ""
     unknown: bool = False
+    loaded: bool = False
     headed: bool = False
     """Whether its last word is a known one."""
     sure: bool = True
@@ -68,7 +69,8 @@ class Phrases:
                 fragile |= known.name in v.FRAGILE
             elif (known := self._property(v.SHAPES)) or self._take(v.QUANTITIES):
                 pass
-            elif self._take(v.THINGS):
+            elif (thing := self._take(v.THINGS)) or self._take(v.LOADED):
+                phrase.loaded |= not thing
                 phrase.sure &= not fragile
             elif not self._sees(v.FUNCTION_WORDS) and (word := self._take(r"[^\W\dA-Z][^\sA-Z]*")):
                 phrase.unknown, phrase.headed = True, False

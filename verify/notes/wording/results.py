@@ -43,6 +43,13 @@ PARTLY = phrases(
     first(?![ -]order); approximat\w+; direction; numerator; denominator; inner; outer; constraints?; norm"""
 )
 """What is named may be of a part of the objective, or of another function."""
+ELSEWHERE = phrases(
+    rf"""without; absence; limit; ordinary; plain; un(?:regulari[sz]|penali[sz]|weight)\w+; no; if; when; instead;
+    (?:as|at|for) {SLOT}\W*(?:the|its|we); for (?!all|each|every|this|that|our|which|the problem)[a-z]+;
+    at (?!(?:the|an?|any|its) (?:opt|min|max|sol|sad|stat))[a-z]+"""
+)
+"""The result may be that of a special case, or at one point."""
+CONSTRAINED = phrases(r"subject to; s\.\s?t; such that; constrain\w+; restrict\w+; simplex; sphere; non-?negativ\w+")
 CHANGED = phrases(
     r"add\w*; with; without; if; when; instead; regulari[sz]\w+; penali[sz]\w+; weighted; kernel\w*; case"
 )

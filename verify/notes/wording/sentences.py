@@ -20,7 +20,7 @@ SLOT = "\ufffc"
 _BREAK = re.compile(
     r"(?P<heading>^[ \t]*#+ .*$)|(?P<item>\n\s*(?:[-*+]|\d+\.|\(?[a-f]\)) )|(?P<paragraph>\n[ \t]*\n\s*)"
     r"|(?<!\bi\.e)(?<!\bi\.i\.d)(?<!\be\.g)(?<!\bs\.t)(?<!\bw\.r\.t)"
-    r"(?<!\b[Ee]q)(?<!\bcf)(?<!\bresp)[.!?][*_)]*(?=\s|$)|[。！？．]",
+    r"(?<!\b[Ee]q)(?<!\bcf)(?<!\bal)(?<!\bresp)[.!?][*_)]*(?=\s|$)|[。！？．]",
     re.M,
 )
 _ENDS_SENTENCE = re.compile(r"[.。](?:\s|\\[,;!\\]|\\(?:end|tag|label)\{[^}]*\}|\\nonumber)*$")

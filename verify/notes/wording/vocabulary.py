@@ -31,12 +31,10 @@ _ASSUMES = _any(
     rf"""{_WE}?(?:assume|require|impose|demand){_THAT}; {_WE}assuming{_THAT}; it is assumed; we are given{_THAT};
     by (?:hypothesis|assumption); (?:we make|recall|under) (?:the|our) (?:[a-z]+ )?(?:assumption|hypothesis) that"""
 )
-_SUPPOSES = (
-    rf"{_WE}?suppose{_THAT}|say|{_WE}(?:treat|consider|look at|take|start with) the case (?:where|that|in which)"
-)
+_SUPPOSES = rf"{_WE}?suppose{_THAT}|say|{_WE}(?:treat|consider|look at|take|start with) (?:first |now |next )?the case(?: where| that| in which|(?= R))"
 _DEFINES = _any(
     rf"""{_WE}?(?:define|set|put|write|introduce|denote by);
-    we (?:observe|use|work with|allow|restrict (?:our attention|ourselves) to)"""
+    we (?:observe|use|work with|allow|restrict (?:(?:our )?attention|ourselves) to)"""
 )
 _ARRANGED = r"(?:normali[sz]|(?:re)?scal|standardi[sz]|cent[re]|cho[os]|construct|(?:en)?cod|whiten|preprocess)\w*"
 _ARRANGES = rf"(?:{_WE}|(?:[a-z]+ ){{1,4}}(?:is|are|been) ){_ARRANGED}(?: [a-z-]+| S){{0,5}} (?:so|such) that"
@@ -220,6 +218,8 @@ THINGS = _any(
     delta; standard; basis; candidate; new; test; query; empirical; usual"""
 )
 """Other words that may name a symbol."""
+LOADED = r"hessian|covariance|binary|prior|probabilit(?:y|ies)"
+"""Names that say more of a symbol than is read."""
 
 FUNCTION_WORDS = _any(
     r"""an?; the; of; in; on; at; to; for; from; by; with(?:in|out)?; as; into; over; under; between; among; about; and;

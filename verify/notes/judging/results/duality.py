@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, permutations, product
+from itertools import chain, islice, permutations, product
 
 from verify import terms as t
 from verify.findings import Repair
@@ -146,7 +146,7 @@ def conditions_of(
         sources = [(f, tuple(t.Relation("<=", p.zero(x), x) for x in signed))]
     if not sources:
         raise Unread("no Lagrangian was found that it could come from")
-    found = [_condition(reading, lagrange, primal, signs, said, slack) for lagrange, signs in sources]
+    found = [_condition(reading, lagrange, primal, signs, said, slack, not constraints) for lagrange, signs in sources]
     chosen = next((one for one, stands in found if stands), None)
     if chosen is None:
         p.within(said, sources[0][0])
@@ -165,7 +165,7 @@ def primal_of(lagrange: t.Term, candidates: list[t.Var], given: Given) -> list[t
 
 
 def _condition(
-    reading: Reading, lagrange: t.Term, primal: list[t.Var], signs: Given, said: t.Prop, slack: bool
+    reading: Reading, lagrange: t.Term, primal: list[t.Var], signs: Given, said: t.Prop, slack: bool, guessed: bool
 ) -> tuple[Posed, bool]:
     given = tuple(reading.premises)
     stationary = tuple(p.stationary(lagrange, [x for x in primal if x in t.free_variables(lagrange)], given))
@@ -180,7 +180,12 @@ def _condition(
         return Repair("the conditions are", r",\quad ".join(map(latex, (*own, *slackness, *feasible, *signs))))
 
     choices = [(), *((prop,) for prop in (*own, *slackness, *feasible)), signs, basic + signs, own + signs]
-    for chosen in dict.fromkeys((*choices, *((prop, *basic) for prop in slackness))):
+    # The page may have more unknowns than were found.
+    others = (
+        x for x in t.free_variables(lagrange) if x.kind == "real" and x not in (*primal, *t.free_variables(*signs))
+    )
+    further = ((equal(p.slope(lagrange, x, given)),) for x in others if guessed and _is_affine(lagrange, x, given))
+    for chosen in chain(dict.fromkeys((*choices, *((prop, *basic) for prop in slackness))), further):
         if holds(said, chosen + given):
             return posed(reading, said, wrong, right, chosen), True
     solved = {prop.left for prop in own if isinstance(prop, t.Relation)}

@@ -138,16 +138,19 @@ def proportional(reading: Reading, left: t.Term, right: t.Term, preferred: Seque
     return replace(found, notes=(*found.notes, said), liberties=found.liberties + (() if clear else (said,)))
 
 
-def curvature(reading: Reading, f: t.Term, unknowns: list[t.Var], concave: bool) -> Posed:
-    """Midpoint convexity, which is convexity for a continuous function; or the Hessian, where that gives a proof."""
+def curvature(reading: Reading, f: t.Term, unknowns: list[t.Var], concave: bool, strictly: bool) -> Posed:
+    """Midpoint convexity, which is convexity for a continuous function."""
     given, term = tuple(reading.premises), -f if concave else f
     other = {x: replace(x, name=t.fresh(t.Var(f"{x.name}'"), f).name) for x in unknowns}
     middle = {x: (x + other[x]) / 2 for x in unknowns}
     domain = [prop for prop in given if set(unknowns) & set(t.free_variables(prop))]
     inside = [t.substitute(prop, at) for at in (other, middle) for prop in domain]
-    chord = t.Relation("<=", t.substitute(term, middle), (term + t.substitute(term, other)) / 2)
+    if strictly and len(unknowns) > 1:
+        raise Unread("strict convexity is checked in one variable only")
+    inside += [t.Relation("!=", x, other[x]) for x in unknowns if strictly]
+    chord = t.Relation("<" if strictly else "<=", t.substitute(term, middle), (term + t.substitute(term, other)) / 2)
     found = posed(
-        reading, chord, f"it is not {'concave' if concave else 'convex'}: a chord crosses it", lambda: None, inside
+        reading, chord, "a chord lies on the wrong side of it" + ", or on it" * strictly, lambda: None, inside
     )
     if (
         any(set(unknowns) & set(t.free_variables(c.prop)) for c in conditions(f) if not holds(c.prop, given))

@@ -44,7 +44,9 @@ def quality(q: Question, which: str) -> Iterator[Intent]:
 
         def pose(reading: Reading, terms: list[t.Term], _: p.Given) -> Reading:
             p.scalars_only(terms[0])
-            return optima.curvature(reading, terms[0], p.variables(unknowns, terms[0]), which == "concave")
+            return optima.curvature(
+                reading, terms[0], p.variables(unknowns, terms[0]), which.endswith("concave"), "strict" in which
+            )
 
         sure = len(unknowns) == 1 or "jointly" in q.link.mention.tail
         yield q.ask([scalar(known.head)], pose, sure=sure)
@@ -89,7 +91,8 @@ def optimiser(q: Question, problem: Problem, point: s.Node, sure: object) -> Ite
     maximises = problem.maximises if problem.maximises is not None else spoken
     for x in (unknowns := q.unknowns(problem)) if len(q.unknowns(problem)) == 1 else ():
         parts = [scalar(problem.objective), Holds("=", point, x)]
-        yield replace(q.ask(parts, pose, problem, sure), solves=forms.unknown_name(unknowns[0]))
+        intent = _unless_constrained(q, problem, q.ask(parts, pose, problem, sure))
+        yield replace(intent, solves=forms.unknown_name(unknowns[0]))
 
 
 def stationarity(q: Question, problem: Problem, said: Holds, sure: object) -> Intent:
@@ -107,5 +110,18 @@ def stationarity(q: Question, problem: Problem, said: Holds, sure: object) -> In
         return optima.stationarity(reading, terms[0], moving, statement)
 
     solved = [x for x in unknowns if x == said.left or len(unknowns) == 1]
-    intent = q.ask([scalar(problem.objective), said], pose, problem, sure)
+    intent = _unless_constrained(q, problem, q.ask([scalar(problem.objective), said], pose, problem, sure))
     return replace(intent, solves=forms.unknown_name(solved[0]) if solved else None)
+
+
+def _unless_constrained(q: Question, problem: Problem, intent: Intent) -> Intent:
+    """Words may have put a constraint on an objective that was defined without one."""
+    pose = intent.pose
+    if problem.constraints or problem.lagrangian or pose is None or q.scope.constrained < problem.sentence - 1:
+        return intent
+
+    def freely(reading: Reading) -> Reading:
+        found = pose(reading)
+        return replace(found, liberties=(*found.liberties, "the unknowns are free of constraints"))
+
+    return replace(intent, pose=freely, sure=False)

@@ -83,4 +83,6 @@ class Question:
         spoken = [inside[x.name] for x in self.spoken if x.name in inside]
         solved = [x for name, x in inside.items() if isinstance(self.left, Atom) and name == letter_of(self.left.name)]
         usual = [x for name, x in inside.items() if usually(name, "unknown") or name == r"\xi"]
+        if problem.lagrangian and not problem.unknowns:
+            return list(dict.fromkeys([*moved, *spoken, *usual]))
         return list(problem.unknowns) or list(dict.fromkeys([*moved, *solved])) or spoken or usual
