@@ -184,6 +184,8 @@ class _Inquiry:
 
     def _is_nearer(self, reading: Reading, match: Match) -> bool:
         """The square of a relative error of the fit is a gap in the objective."""
+        if self._signature.says(_SAID["svc"]) and not reading.convention.is_svm:
+            return False
         if reading.convention.is_svm:
             return match.problem.name == "svc" or match.gap > 0.05
         return (reading.excess * 1e-6) ** 2 <= 4 * match.gap

@@ -130,7 +130,11 @@ class Check:
             try:
                 given(self.subject.cases)(self._settings()(run.test()))()
             except _Violated as violated:
-                raise explained(run.examiner, violated.trial, self.name, run.failures()) from None
+                trial = violated.trial
+                if self.name not in CROSS_CHECKS:
+                    # Hypothesis cannot shrink arrays that were built from a seed.
+                    trial = plan.problem.shrink(run.examiner, [trial], self.name, plan.domain, 1.0)
+                raise explained(run.examiner, trial, self.name, run.failures()) from None
         if not run.judged:
             raise AssertionError(
                 f"{self.name} could not be judged: {self.subject.label} gave no answer that it applies to"

@@ -23,7 +23,7 @@ _PROBES = ((11, 3, 0.3, 0.4), (14, 4, 0.07, 0.7), (9, 5, 1.5, 0.2))
 _EXACT, _FITS, _NEAR = 1e-8, 1e-5, 3e-3
 """Gaps: no other form need be tried; the form is the solver's; it is, if no other form comes near."""
 _STEPS = 2_000_000
-_SECONDS = 8.0
+_SECONDS = 10.0
 """Of the solver's time, for all the probes."""
 _WORDS = {"svc": "svm|svc|hinge|pegasos", "nnls": "nnls|non ?negative", "squared-hinge": "squared hinge|linear svc"}
 
@@ -40,6 +40,9 @@ class Match:
 def _probe(problem: PageProblem, number: int, domain: Domain) -> Case:
     """With weights of both signs, an intercept far from zero, an outlier, and classes that overlap."""
     n, d, *values = _PROBES[number]
+    # Without a penalty a classifier has a minimiser only if its classes overlap in every direction.
+    overlap = problem.classifies and len(problem.parameters) == 2
+    n *= 3 if overlap else 1
     n, d = (max(round(domain.nearest(name, size)), 1) for name, size in (("n", n), ("d", d)))
     rng = np.random.default_rng(number + 5)
     X = rng.normal(0.8, 1.3, (max(n, 2), d)).round(2)
@@ -48,6 +51,7 @@ def _probe(problem: PageProblem, number: int, domain: Domain) -> Case:
     if problem.classifies:
         y = np.where(y > np.quantile(y, 0.35), 1.0, -1.0)
         y[-1], y[1] = -y[0], -y[1]
+        y[2::3] *= -1 if overlap else 1
     matrix, target, *numbers = problem.parameters
     if len(set(matrix.shape)) == 1:
         X = (16 * X).round() / 32
@@ -83,6 +87,8 @@ class Search:
                     nearest = gap, forms, turn
             if nearest is None:
                 return None
+            if turn != Turn() and nearest[0] <= _NEAR:
+                break
             ordered = list(dict.fromkeys([*said, nearest[1][0].name]))
         return None if nearest is None else self._among(*nearest[1:])
 
