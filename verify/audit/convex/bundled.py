@@ -70,7 +70,7 @@ class Search:
 
     def best(self, pages: Sequence[str], turns: Sequence[Turn]) -> Match | None:
         """The form that fits, or else the nearest. None if no result can be read. Names only order the trials."""
-        said = [page for page in pages if self._signature.says(_WORDS.get(page, page.replace("-", " ?")))]
+        said = [page for page in pages if self._is_said(page)]
         ordered = sorted(said, key=len, reverse=True) + [page for page in pages if page not in said]
         nearest: tuple[float, list[PageProblem], Turn] | None = None
         for turn in turns:
@@ -91,6 +91,9 @@ class Search:
                 break
             ordered = list(dict.fromkeys([*said, nearest[1][0].name]))
         return None if nearest is None else self._among(*nearest[1:])
+
+    def _is_said(self, page: str) -> bool:
+        return self._signature.says(_WORDS.get(page, page.replace("-", " ?")))
 
     def _calls(self, page: str) -> Iterator[Call]:
         for call in calls(page, self._signature):
@@ -139,7 +142,8 @@ class Search:
                 break
         (least, matches), *others = sorted(scored, key=lambda pair: pair[0])
         gap = median(match.gap for match in matches)
-        fits = gap <= _FITS or (gap <= _NEAR and all(other >= 3 * least for other, _ in others))
+        stands_out = all(other >= 3 * least for other, _ in others) if others else self._is_said(forms[0].name)
+        fits = gap <= _FITS or (gap <= _NEAR and stands_out)
         if not fits and gap > _NEAR:
             # Where none comes near, a form of the problem is still needed to show the fault.
             matches = next(found for score, found in scored if score <= 1.2 * least)

@@ -119,7 +119,9 @@ def calls(page: str, signature: Signature) -> Iterator[Call]:
         program = replace(program, constraints=(t.Relation("<=", t.Fill(_ZERO, w.shape), w),))
     candidates = penalties_of(signature)
     choices = list(permutations(candidates[:3], count))
-    if count and classifies and all(p.name == "alpha" and not p.required for p in candidates):
+    # Without a penalty a hinge tells little: where classes overlap, the squared one is least squares.
+    is_smooth = not any(isinstance(part, t.Extreme) for part in t.descendants(program.objective))
+    if count and classifies and is_smooth and all(p.name == "alpha" and not p.required for p in candidates):
         choices.append(())
     for (posed, given, fixed, kernel), penalties in product(_inputs(program, matrix, signature), choices):
         for zero_one in (False, True) if classifies else (False,):
