@@ -22,6 +22,8 @@ from verify.terms.latex import latex, words
 Given = tuple[t.Prop, ...]
 
 _MOST_READINGS, _MOST_POSED = 10, 3
+_GUESS_WORK = WORK // 4
+"""For a proof under premises that are not in force, most of which lead nowhere."""
 _NATURAL = 1.0
 """A proof under a reading that costs more than this names the reading as its condition."""
 
@@ -126,11 +128,16 @@ def _proved(reading: Reading, needed: Given, pool: Given, work: int = WORK) -> O
     undefined = set(t.free_variables(*(c.prop for c in conditions(reading.under(needed).statement))))
     helps = (prop for prop in pool if prop not in needed and undefined & set(t.free_variables(prop)))
     spare = [prop for prop in helps if reading.premises[prop].in_force]
+    guessed = any(not reading.premises[prop].in_force for prop in needed)
+    work = min(work, _GUESS_WORK) if guessed else work
     theorem = prove(reading.under(prop for prop in pool if prop in needed or prop in spare), work=work)
     if theorem is not None:
         needed = _with_defining(reading, needed, spare, theorem)
     elif rest := [p for p in pool if p not in needed and p not in spare]:
-        theorem = prove(reading.under(wide := tuple(p for p in pool if p in needed or p in spare or p in rest)))
+        theorem = prove(
+            reading.under(wide := tuple(p for p in pool if p in needed or p in spare or p in rest)),
+            work=_GUESS_WORK if guessed else WORK,
+        )
         needed = tuple(
             p for p in wide if theorem and (p in needed or p in theorem.used or p not in theorem.claim.assumptions)
         )

@@ -49,8 +49,8 @@ _USUAL = re.compile(
     re.I,
 )
 _SPOKEN = (
-    r"^\W*(?:all|our|every) (?:{0})\b|\b(?:{0})\b[^,;.]{{0,30}}?\b(?:denotes?|means?|meant|marks?|indexes|labels|(?:is|are) never|stands? for|counts?"
-    r"|(?:is|are) (?:taken|understood|interpreted|applied|computed))\b"
+    r"^\W*(?:all|our|every) (?:{0})\b|\b(?:{0})\b[^,;.]{{0,30}}?\b(?:denotes?|means?|meant|marks?|stands? for|counts?"
+    r"|indexes|labels|(?:is|are) (?:never|taken|understood|interpreted|applied|computed))\b"
 )
 _NORMS = re.compile(_SPOKEN.format("norms?|double bars"), re.I)
 _ENTRYWISE = r"(?:entry|element|component).?(?:wise|by)"

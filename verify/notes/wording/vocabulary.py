@@ -31,7 +31,10 @@ _ASSUMES = _any(
     rf"""{_WE}?(?:assume|require|impose|demand){_THAT}; {_WE}assuming{_THAT}; it is assumed; we are given{_THAT};
     by (?:hypothesis|assumption); (?:we make|recall|under) (?:the|our) (?:[a-z]+ )?(?:assumption|hypothesis) that"""
 )
-_SUPPOSES = rf"{_WE}?suppose{_THAT}|say|{_WE}(?:treat|consider|look at|take|start with) (?:first |now |next )?the case(?: where| that| in which|(?= R))"
+_SUPPOSES = (
+    rf"{_WE}?suppose{_THAT}|say|{_WE}?(?:treat|consider|look at|take|start with) (?:first |now |next )?"
+    r"the case(?: where| that| in which|(?= R))"
+)
 _DEFINES = _any(
     rf"""{_WE}?(?:define|set|put|write|introduce|denote by);
     we (?:observe|use|work with|allow|restrict (?:(?:our )?attention|ourselves) to)"""
