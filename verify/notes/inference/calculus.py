@@ -105,6 +105,10 @@ def primed(r: Reader, call: Call) -> Value:
 def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
     if not operator.variables:
         raise Unread("the variable of a derivative is not understood")
+    if operator.variables == (None,) and (partials := _all_partials(r, operand)):
+        row = r.chooser.choose(("gradient as a row", operand), {False: 0.0, True: 0.5})
+        column = r.value(s.Matrix(tuple((partial,) for partial in partials)))
+        return v.transposed(column) if row else column
     variables = [node or _implied_variable(r, operand) for node in operator.variables]
     operand = (_unabridged(r, operand[0]), *operand[1:])
     body, arguments = _in_own_variables(r, operand, variables, None in operator.variables)
@@ -123,6 +127,16 @@ def _derivative(r: Reader, operator: Operator, operand: Run) -> Value:
 
     with r.binding(arguments=arguments):
         return taken(variables)
+
+
+def _all_partials(r: Reader, operand: Run) -> Run:
+    """∇f(x₁, x₂) has an entry for each of the numbered parameters."""
+    definition = r.definition(operand[0], called=True) if isinstance(operand[0], Atom) else None
+    given = (definition.parameters or ()) if definition else ()
+    numbered = all(isinstance(x, Atom) and len(x.lower) == 1 and isinstance(x.lower[0], s.Number) for x in given)
+    if len(given) < 2 or not numbered or len(names(*given)) > 1:
+        return ()
+    return tuple(s.Product((s.Script(s.Mark("partial"), x), *operand)) for x in given)
 
 
 def _unabridged(r: Reader, node: s.Node) -> s.Node:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from verify import terms as t
 from verify.notes.inference.readings import Reading
 from verify.notes.judging.forms import has, quantities
-from verify.notes.notation.atoms import call_at, factors, is_letter, letter_of, names, walk
+from verify.notes.notation.atoms import atoms, call_at, factors, is_letter, letter_of, names, walk
 from verify.notes.scope import Condition, Doubt, Scope
 from verify.notes.syntax import tree as s
 from verify.refuter import stands
@@ -88,7 +88,10 @@ def stacked(reading: Reading, condition: Condition, scope: Scope) -> set[str]:
         case t.Relation("=", left, right) if has(t.Reduce | t.Build, left) and not has(t.Reduce, right):
             new = {v.name for v in t.free_variables(right) if v.kind == "real" and v not in t.free_variables(left)}
             new |= _bare_arguments(condition.trees[-1], scope) - _bare_arguments(condition.trees[0], scope)
-            return {name for name in new & quantities(left) if is_undeclared(name, reading)}
+            indexed = {
+                atom.name for tree in scope.unfolded(condition.trees[:1]) for atom in atoms(tree) if atom.indices
+            }
+            return {name for name in new & indexed if is_undeclared(name, reading)}
     return set()
 
 

@@ -126,6 +126,8 @@ class _Normaliser:
             base = _ONES
         if isinstance(base, s.Mark | s.Name):
             return s.Script(base, *(None if part is None else self.tree(part) for part in (node.sub, node.sup)))
+        if node.base == s.Symbol("R", "bb") and node.sup is not None and node.sub is None:
+            return s.Script(base, None, self.tree(node.sup))  # The T of ℝᵀ is a size.
         tags, upper, raised = self._superscripts(node.sup, base)
         if isinstance(base, s.Script) and isinstance(base.base, Atom) and base.sub is None and node.sub is not None:
             raised = (base.sup, *raised) if base.sup else raised
