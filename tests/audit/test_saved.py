@@ -64,7 +64,8 @@ def test_format_1_still_opens(audit, write, file):
     copy = shutil.copy(file, f".mlverify/{file.stem}.py")
     with pytest.raises(SolverFault):
         run_test_in(copy)
-    report = audit(f"mine.py:{file.stem.split('_')[2]}", save=".mlverify", domain=None, effort=0)
+    name = file.stem.split("_")[2]
+    report = audit(f"mine.py:{name}", problem={"svm": "svc"}.get(name), save=".mlverify", domain=None, effort=0)
     assert report.findings[0].counterexample["X"] == runpy.run_path(copy)["FAILURE"]["case"]["X"]
 
 

@@ -96,6 +96,12 @@ def test_one_feature(text, expected):
         assert fit_file("old.csv", predict="new.csv").predictions == pytest.approx(expected)
 
 
+def test_a_missing_number_in_the_first_or_last_row_is_no_title_or_footnote():
+    Path("new.csv").write_text("zone,area\na,\nb,70\nb,70\na,\n")
+    whole = pytest.approx(210, abs=1)
+    assert fit_file("old.csv", predict="new.csv").predictions == [None, whole, whole, None]
+
+
 def test_rows_with_a_missing_value_keep_their_places():
     Path("new.csv").write_text("area,zone\n,a\n70,b\n80,\n")
     report = fit_file("old.csv", predict="new.csv")

@@ -107,6 +107,6 @@ def test_bad_arguments_are_refused():
     ],
 )
 def test_the_rules_alone_prove_no_false_convexity(formula, monkeypatch):
-    monkeypatch.setattr("verify.convexity.search", lambda claim: SimpleNamespace(counterexample=None))
+    monkeypatch.setattr("verify.convexity.search", lambda claim, quick: SimpleNamespace(counterexample=None))
     context = r"Let $a, w \in \mathbb{R}$ with $w \neq 0$."
     assert Objective(formula, wrt="w", context=context).convexity.verdict == "undecided"

@@ -49,7 +49,8 @@ def find_identifiers(table: Table, ignored: set[int], wanted: set[int], remarks:
     for j in filter(is_spare, range(width)):
         if _identifies_rows(table, j):
             found.add(j)
-            remarks.append(f"Left out column {j + 1} ({table.names[j]}) as an ID. To use it: --keep {table.option(j)}.")
+            use = f"--{'keep' if is_number(table.column(j)[0].as_py()) else 'categories'} {table.option(j)}"
+            remarks.append(f"Left out column {j + 1} ({table.names[j]}) as an ID. To use it: {use}.")
     j = min(set(range(width)) - found)
     if is_spare(j) and _may_identify_rows(table.headings and table.headings[j:], cells := table.column(j)):
         raise Doubt(

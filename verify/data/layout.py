@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain, takewhile
 
 import numpy as np
@@ -77,8 +78,11 @@ class Profile:
         return Row(row.line, fitting[0]) if fitting else row
 
 
-def find_table(grid: Grid, options: Options) -> Table:
-    """Every row that is neither header nor data is named in the remarks."""
+def find_table(grid: Grid, options: Options, features: Sequence[str] = ()) -> Table:
+    """Every row that is neither header nor data is named in the remarks.
+
+    `features` are those of a fitted model. Then all rows below the header are data, so that each keeps its place.
+    """
     grid, comments = _without_comments(grid.without(among(grid.lines, options.skip_lines), "as asked"), options)
     # Both ends and a sample of the middle show the layout.
     n, k = len(grid.lines), max(10, min(200, 20_000 // int(grid.counts.max())))
@@ -88,11 +92,13 @@ def find_table(grid: Grid, options: Options) -> Table:
     bare = list(takewhile(lambda row: len(row.cells) == width and all(map(is_number, row.cells)), rows[::-1]))
     closes = aligned and 3 <= len(bare) < len(rows) and not any(map(is_number, rows[-1 - len(bare)].cells))
     profile = Profile(bare if closes else rows[bool(options.header) :] or rows, aligned)
-    start = _start_of_data(rows, profile, options)
+    wanted = set(map(str.casefold, features))
+    named = (i for i, row in enumerate(rows) if wanted and wanted <= set(map(str.casefold, row.cells)))
+    start = next(named, -1) + 1 or _start_of_data(rows, profile, options)
     header = _header(rows[:start], rows[start:], comments, grid, profile, options)
     if not (rows := [row for row in rows[start:] if row is not header]):
         raise InputError("There is no row of data. If there is, give --delimiter or --encoding.")
-    while len(rows) > 1 and profile.is_footnote(rows[-1]):
+    while len(rows) > 1 and not features and profile.is_footnote(rows[-1]):
         rows.pop()
     if options.header is None and (not header or len(set(header.cells)) < len(header.cells)):
         _refuse_numbers_as_names(rows, header, grid, profile)

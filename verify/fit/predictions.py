@@ -39,7 +39,7 @@ def read_new_rows(path: str | Path, like: Dataset, reading: dict[str, Any]) -> N
     options = Options().add(**{name: reading.get(name) for name in _SHARED_OPTIONS})
     try:
         source, remarks = open_file(Path(path), options, like)
-        table = find_table(source, options) if isinstance(source, Grid) else source
+        table = find_table(source, options, [x.name for x in like.columns]) if isinstance(source, Grid) else source
         first = source.row(0) if isinstance(source, Grid) and like.has_header and table.headings is None else None
         if first and set(first.cells) & {feature.name for feature in like.columns}:
             raise InputError(f"The names {first} do not match the {len(table.names)} columns below. Give --delimiter.")
