@@ -115,7 +115,8 @@ class PolynomialRegression(LeastSquaresRegressor):
 
     Attributes
     ----------
-    coef_, intercept_ : with one row for each target if y has two dimensions.
+    coef_, intercept_ : with one row for each target if y has two dimensions. `coef_` is read-only, since
+        predictions come from a more precise form.
     powers_ : `powers_[k, j]` is the power of column j in the term that `coef_[k]` multiplies.
     rank_ : how many of the terms the data can tell apart.
     """
@@ -149,6 +150,7 @@ class PolynomialRegression(LeastSquaresRegressor):
         if solution is None:
             raise ValueError(f"The terms of degree {self.degree} overflow float64. Scale X down.")
         self._store(_expand(basis, self.powers_, solution.coefficients), flat=y.ndim == 1)
+        self.coef_.flags.writeable = False
         self.rank_, self._basis, self._in_basis = solution.rank, basis, solution.coefficients
         return self
 

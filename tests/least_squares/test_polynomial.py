@@ -12,3 +12,9 @@ def test_the_polynomial_in_another_variable():
     np.testing.assert_allclose(np.c_[intercept, coef], [[3, -1, 0, 0, 0, 0, 1], [0, 0, 1, 0, 0, 0, 0]], atol=1e-12)
     with pytest.raises(ValueError, match="scale"):
         model.in_variable(2000, 0)
+
+
+def test_an_edit_that_predictions_would_ignore_is_refused():
+    model = PolynomialRegression(degree=1).fit([[0.0], [1.0]], [0.0, 1.0])
+    with pytest.raises(ValueError, match="read-only"):
+        model.coef_[0] = 2
