@@ -41,12 +41,12 @@ def results_of(link: Link, base: Intent, scope: Scope) -> Iterator[Intent]:
         if (x.place, x.sentence) != (link.mention.place, scope.sentence) and not (x.dual and asked.constraint)
     ]
     problems = [x for x in others if used & _symbols(x, scope) or x.name in spoken]
+    astray = any(x.source == "refuted" and x.recent and x.solves for x in scope.premises)
     for k, problem in enumerate(sorted(problems, key=lambda x: x.name not in spoken)[:_MOST_PROBLEMS]):
-        at_hand = not k and (problem.name in spoken or problem is others[0])
-        astray = any(x.source == "refuted" and x.recent and x.solves for x in scope.premises)
-        at_hand &= problem.sentence == scope.sentence or not named.ELSEWHERE.search(asked.words)
+        meant = not k and (problem.name in spoken or problem is others[0])
+        meant &= problem.sentence == scope.sentence or not named.ELSEWHERE.search(asked.words)
         for intent in _of_problem(asked, problem):
-            yield replace(intent, sure=intent.sure and at_hand and not astray and not link.thread.spoilt)
+            yield replace(intent, sure=intent.sure and meant and not astray and not link.thread.spoilt)
 
 
 def _symbols(problem: Problem, scope: Scope) -> frozenset[str]:

@@ -80,6 +80,10 @@ def optimum_of(q: Question, head: s.Big, problem: Problem) -> Iterator[Intent]:
 
 
 def optimiser(q: Question, problem: Problem, point: s.Node, sure: object) -> Iterator[Intent]:
+    unknowns = q.unknowns(problem)
+    if len(unknowns) != 1:
+        return
+
     def pose(reading: Reading, terms: list[t.Term], constraints: p.Given) -> Reading:
         p.scalars_only(terms[0])
         (x,) = p.variables(unknowns, terms[0], *constraints)
@@ -89,10 +93,9 @@ def optimiser(q: Question, problem: Problem, point: s.Node, sure: object) -> Ite
 
     spoken = None if not (way := re.findall(r"\b(min|max)im", q.words.lower())) else way[-1] == "max"
     maximises = problem.maximises if problem.maximises is not None else spoken
-    for x in (unknowns := q.unknowns(problem)) if len(q.unknowns(problem)) == 1 else ():
-        parts = [scalar(problem.objective), Holds("=", point, x)]
-        intent = _unless_constrained(q, problem, q.ask(parts, pose, problem, sure))
-        yield replace(intent, solves=forms.unknown_name(unknowns[0]))
+    parts = [scalar(problem.objective), Holds("=", point, unknowns[0])]
+    intent = _unless_constrained(q, problem, q.ask(parts, pose, problem, sure))
+    yield replace(intent, solves=forms.unknown_name(unknowns[0]))
 
 
 def stationarity(q: Question, problem: Problem, said: Holds, sure: object) -> Intent:
